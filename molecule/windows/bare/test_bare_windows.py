@@ -32,9 +32,11 @@ def test_no_script_has_syntax_that_powershell_5_1_lacks():
 
 
 def test_the_c_sharp_is_of_version_5():
-    WINDOWS.drive_c("Native.cs").write_text(next(PROJECT.glob("src/**/Native.cs")).read_text())
+    WINDOWS.drive_c("cs").mkdir(exist_ok=True)
+    for path in PROJECT.glob("src/**/*.cs"):
+        WINDOWS.drive_c(f"cs/{path.name}").write_text(path.read_text())
     compile_it = "Add-Type -CompilerOptions /langversion:5 -TypeDefinition"
-    WINDOWS.powershell(rf"{compile_it} (Get-Content C:\Native.cs -Raw)")
+    WINDOWS.powershell(rf"Get-ChildItem C:\cs | ForEach-Object {{ {compile_it} (Get-Content $_.FullName -Raw) }}")
     with pytest.raises(AssertionError, match="CS8026"):
         WINDOWS.powershell(
             f"try {{ {compile_it} 'class A {{ int B => 1; }}' }} catch {{ $Error.Exception.Message; exit 1 }}"

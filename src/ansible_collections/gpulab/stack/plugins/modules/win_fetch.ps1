@@ -2,31 +2,26 @@
 
 #AnsibleRequires -PowerShell ansible_collections.gpulab.stack.plugins.module_utils.Root
 #AnsibleRequires -PowerShell ansible_collections.gpulab.stack.plugins.module_utils.Network
+#AnsibleRequires -CSharpUtil ansible_collections.gpulab.stack.plugins.module_utils.Transfer
 
-# Goes on from where the partial file ends.
-function Receive-File ($Request, [string]$Partial) {
-    $have = Get-Length $Partial
-    if ($have) { $Request.AddRange([long]$have) }
-    $response = $Request.GetResponse()
-    try {
-        $mode = if ([int]$response.StatusCode -eq 206) { 'Append' } else { 'Create' }
-        $stream = [IO.File]::Open($Partial, $mode, 'Write')
-        try { $response.GetResponseStream().CopyTo($stream, 1MB) } finally { $stream.Dispose() }
-    }
-    finally { $response.Close() }
+$parallelDownloads = 3
+# Windows PowerShell opens two connections to a server, and a third request would time out in the queue.
+[Net.ServicePointManager]::DefaultConnectionLimit = $parallelDownloads
+
+function New-Request ($File, [string]$Origin, $Params) {
+    if ($File.outside) { New-OutsideRequest $Origin $Params } else { New-ControllerRequest $Origin }
 }
 
 function Get-Length ([string]$Path) { if ([IO.File]::Exists($Path)) { (New-Object IO.FileInfo $Path).Length } else { 0 } }
 
 function Get-VerifiedFile ([string]$Path, $File, [string]$Origin, $Params, $Result) {
     $partial, $name, $diskFull = "$Path.part", [IO.Path]::GetFileName($Path), 112
-    $null = [IO.Directory]::CreateDirectory([IO.Path]::GetDirectoryName($Path))
+    if ((Get-Sha256 $partial) -eq $File.sha256) { return [GpulabTree]::Replace($partial, $Path) }
     foreach ($attempt in 0..3) {
         Start-Sleep -Seconds ([Math]::Pow(2, $attempt) - 1)
         $size, $trouble = (Get-Length $partial), $null
         try {
-            if ($File.outside) { Receive-File (New-OutsideRequest $Origin $Params) $partial }
-            elseif ($Origin.Contains('://')) { Receive-File (New-ControllerRequest $Origin) $partial }
+            if ($Origin.Contains('://')) { [GpulabTransfer]::Receive((New-Request $File $Origin $Params), $partial) }
             else { [IO.File]::Copy($Origin, $partial, $true) }
         }
         catch {
@@ -55,11 +50,18 @@ Invoke-GpulabModule $args $types {
     }
     $Result.fetched = 0
     Invoke-Step {
-        for ($index = 0; $index -lt $Params.files.Count; $index++) {
-            $file = $Params.files[$index]
-            $path = Get-RootPath "cache\$($file.place)"
-            if ((Get-Sha256 $path) -eq $file.sha256) { continue }
-            Get-VerifiedFile $path $file $Params.origins[$index] $Params $Result
+        $lacking = @(for ($index = 0; $index -lt $Params.files.Count; $index++) {
+                $file = $Params.files[$index]
+                $path = Get-RootPath "cache\$($file.place)"
+                if ((Get-Sha256 $path) -eq $file.sha256) { continue }
+                $null = [IO.Directory]::CreateDirectory([IO.Path]::GetDirectoryName($path))
+                @{ file = $file; path = $path; origin = $Params.origins[$index] }
+            })
+        $remote = @($lacking | Where-Object { $_.origin.Contains('://') })
+        $requests = @($remote | ForEach-Object { New-Request $_.file $_.origin $Params })
+        [GpulabTransfer]::TryAll($requests, @($remote | ForEach-Object { "$($_.path).part" }), $parallelDownloads)
+        foreach ($each in $lacking) {
+            Get-VerifiedFile $each.path $each.file $each.origin $Params $Result
             $Result.fetched += 1
             $Result.changed = $true
         }
