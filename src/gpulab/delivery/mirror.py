@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from gpulab.delivery.programs import unpack_programs
-from gpulab.delivery.store import NOTES, Store
+from gpulab.delivery.store import Store, distrust
 from gpulab.errors import InputError
 from gpulab.files import hash_file, write_atomically
 from gpulab.lab import Lab
@@ -49,8 +49,10 @@ def _write_programs(store: Store, os: OS, packages: Files, before: dict[str, str
         return {path.relative_to(store.folder).as_posix(): hash_file(path) for path in paths}
 
     prefix = f"programs/{identity(packages)}/"
-    if unpacked() != {place: sha256 for place, sha256 in before.items() if place.startswith(prefix)}:
-        shutil.rmtree(store.folder / prefix)
+    recorded = {place: sha256 for place, sha256 in before.items() if place.startswith(prefix)}
+    if recorded and unpacked() == recorded:
+        return recorded
+    shutil.rmtree(store.folder / prefix, ignore_errors=True)
     return unpacked()
 
 
@@ -93,7 +95,7 @@ def faults(folder: Path, wanted: Collection[File]) -> Iterator[str]:
         for place, found in zip(sums, pool.map(fault, sums), strict=True):
             if found:
                 with suppress(OSError):  # So that the next 'gpulab mirror' brings it again, if the folder is writable.
-                    (folder / NOTES / f"{place}.verified").unlink()
+                    distrust(folder, place)
                 yield f"{place} {found}"
     for file in wanted:
         if file.place not in sums or file.sha256 not in ("", sums[file.place]):

@@ -27,6 +27,16 @@ PROGRESS_SECONDS = 5
 NOTES = ".notes"
 
 
+def _note(folder: Path, place: str, kind: str) -> Path:
+    """Kept apart from the files, so that the folder can be served as a mirror."""
+    return folder / NOTES / f"{place}.{kind}"
+
+
+def distrust(folder: Path, place: str) -> None:
+    """A store's file was found damaged, so the next fetch checks it again."""
+    _note(folder, place, "verified").unlink(missing_ok=True)
+
+
 class Store:
     def __init__(
         self, folder: Path, catalog: Catalog, own: Iterable[OwnFile], say: Callable[[str], None], mirror: str = ""
@@ -82,15 +92,13 @@ class Store:
         return bool(known) and file.sha256 in ("", known)
 
     def distrust(self, file: File) -> None:
-        """The file was found damaged, so the next fetch checks it again."""
-        self._note(file, "verified").unlink(missing_ok=True)
+        distrust(self.folder, file.place)
 
     def _path(self, file: File) -> Path:
         return self.folder / file.place
 
     def _note(self, file: File, kind: str) -> Path:
-        """Kept apart from the files, so that the folder can be served as a mirror."""
-        return self.folder / NOTES / f"{file.place}.{kind}"
+        return _note(self.folder, file.place, kind)
 
     def _verified_hash(self, file: File) -> str:
         """The hash that the file had when it was verified, if it has not been touched since."""
