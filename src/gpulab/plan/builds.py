@@ -123,7 +123,9 @@ class Builder:
             return name
         self.uses_nvidia = True
         if chosen.entry.cuda_source == "conda-forge":
-            self.plan.conda_toolkits.append({"build": name, "packages": self._deliver(files)})
+            # A -dev package links to another's libraries, and micromamba hashes those that are there already.
+            in_order = tuple(sorted(files, key=lambda file: "-dev-" not in file.base_name))
+            self.plan.conda_toolkits.append({"build": name, "packages": self._deliver(in_order)})
             return name
         # The installers are in Perl up to 10.0, and link libxml2 after that.
         needed = "perl" if cuda < Version("10.1") else "libxml2"

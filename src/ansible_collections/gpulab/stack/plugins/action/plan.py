@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ansible.errors import AnsibleConnectionFailure
+from ansible.plugins.loader import filter_loader
 from ansible.utils.display import Display
 
 from ansible_collections.gpulab.stack.plugins.plugin_utils.action import ModuleFailedError, Result
@@ -19,8 +20,9 @@ from gpulab.plan.steps import DRIVER_ROW, Plan, row
 
 _BUILDING_TAGS = {"all", "nvidia_driver", "cuda_toolkit", "cudnn", "conda_env", "tensorflow"}
 
-# Ansible imports this file once, before it forks a worker for each host.
+# Ansible imports this file once, before it forks a worker for each host, so what is loaded here serves them all.
 default_catalog().read_all()
+filter_loader.get("bool")
 
 
 class ActionModule(ControllerAction):

@@ -13,17 +13,22 @@ def _path(root: Root, build: str) -> Path:
     return root.records / "builds" / f"{build}.manifest"
 
 
-def _listing(folder: str, prefix: str, found: dict[str, str]) -> dict[str, str]:
-    with os.scandir(folder) as entries:
-        for entry in entries:
+def _listing(folder: str, prefix: str, found: dict[str, str], parent: int | None = None) -> dict[str, str]:
+    """It goes by open folders, which spares the kernel the whole path of each of some 50,000 files."""
+    opened = os.open(folder, os.O_RDONLY | os.O_DIRECTORY, dir_fd=parent)
+    try:
+        for entry in list(os.scandir(opened)):
+            name = prefix + entry.name
             if entry.is_symlink():
-                found[prefix + entry.name] = os.readlink(entry.path)
+                found[name] = os.readlink(entry.name, dir_fd=opened)
             elif not entry.is_dir():
                 status = entry.stat()
-                found[prefix + entry.name] = f"{status.st_size} {int(status.st_mtime)}"
+                found[name] = f"{status.st_size} {int(status.st_mtime)}"
             # Python writes bytecode, and conda its caches, whenever the user who runs them can.
-            elif entry.name != "__pycache__" and prefix + entry.name not in ("pkgs", "envs"):
-                _listing(entry.path, f"{prefix}{entry.name}/", found)
+            elif entry.name != "__pycache__" and name not in ("pkgs", "envs"):
+                _listing(entry.name, f"{name}/", found, opened)
+    finally:
+        os.close(opened)
     return found
 
 

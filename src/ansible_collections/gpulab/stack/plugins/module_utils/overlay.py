@@ -12,6 +12,7 @@ from typing import IO, Callable
 
 from ansible_collections.gpulab.stack.plugins.module_utils import manifest
 from ansible_collections.gpulab.stack.plugins.module_utils.entry import Params
+from ansible_collections.gpulab.stack.plugins.module_utils.packages import extract
 from ansible_collections.gpulab.stack.plugins.module_utils.root import Root, StepError, remove
 
 
@@ -80,9 +81,7 @@ def _unpack(root: Root, archive: str, scratch: Path, picks: list[Params]) -> Non
     try:
         if archive.endswith((".conda", ".tar.bz2")) and "/conda-forge/" in archive:
             unpacked = scratch / os.path.basename(archive)
-            root.execute(
-                "micromamba", [root.program("micromamba"), "package", "extract", archive, str(unpacked)], scratch
-            )
+            extract(root, archive, unpacked, scratch)
             _merge_folder(unpacked, picked, picks)
         elif archive.endswith((".zip", ".whl")):
             _merge_zip(archive, picked, picks)

@@ -3,12 +3,38 @@
 from __future__ import annotations
 
 import json
+import os
+import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Callable
 
 from ansible_collections.gpulab.stack.plugins.module_utils import manifest
 from ansible_collections.gpulab.stack.plugins.module_utils.entry import Params
 from ansible_collections.gpulab.stack.plugins.module_utils.root import Root, StepError
+
+LARGE = 4_000_000
+MOST_WORKERS = 8  # Others may be training on this machine.
+
+
+def extract(root: Root, archive: str, folder: Path, scratch: Path) -> None:
+    root.execute("micromamba", [root.program("micromamba"), "package", "extract", archive, str(folder)], scratch)
+
+
+def _fill_package_cache(root: Root, archives: list[str], cache: Path, scratch: Path) -> None:
+    """Unpack the large packages beforehand. micromamba would copy each archive and hash it twice, verified as it is."""
+
+    def add(archive: str) -> None:
+        name = os.path.basename(archive)
+        info = cache / re.sub(r"\.(conda|tar\.bz2)$", "", name) / "info"
+        extract(root, archive, info.parent, scratch)
+        record = {**json.loads((info / "index.json").read_bytes()), "fn": name, "url": f"file://{archive}"}
+        (info / "repodata_record.json").write_text(json.dumps(record))
+
+    cache.mkdir(parents=True)
+    large = sorted((each for each in archives if os.path.getsize(each) > LARGE), key=os.path.getsize, reverse=True)
+    with ThreadPoolExecutor(min(os.cpu_count() or 1, MOST_WORKERS)) as pool:
+        list(pool.map(add, large))
 
 
 def _name_the_channel(prefix: Path) -> None:
@@ -27,7 +53,8 @@ def make_prefix(root: Root, params: Params, wait: Callable[[], None]) -> Params:
         listing = scratch / "packages.txt"
         listing.write_text("\n".join(["@EXPLICIT", *(f"file://{path}" for path in params["packages"]), ""]))
         # The package cache is thrown away, so that a repair never links to files that share the damage.
-        options = ["--yes", "--offline", "--no-rc", "--root-prefix", str(scratch / "mamba")]
+        _fill_package_cache(root, params["packages"], scratch / "mamba" / "pkgs", scratch)
+        options = ["--yes", "--offline", "--no-rc", "--safety-checks=disabled", "--root-prefix", str(scratch / "mamba")]
         options += [] if params["complete"] else ["--no-pyc"]  # An environment is compiled once it has its wheels.
         command = [root.program("micromamba"), "create", *options, "--prefix", str(prefix), "--file", str(listing)]
         root.execute("micromamba", command, scratch)

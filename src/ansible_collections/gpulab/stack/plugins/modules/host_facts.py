@@ -22,6 +22,7 @@ author: The gpulab contributors
 _PCI = Path("/sys/bus/pci/devices")
 _SECURE_BOOT = Path("/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c")
 _SYSTEM_CUDA = Path("/usr/local/cuda")
+_PERL_IS_WHOLE = 'exit !grep {-f "$_/File/Temp.pm"} @INC'
 _WSL_SMI = "/usr/lib/wsl/lib/nvidia-smi"
 
 
@@ -51,7 +52,7 @@ def _system() -> Params:
         "privileged": os.geteuid() == 0,
         "boot_id": _read("/proc/sys/kernel/random/boot_id"),
         "system_free_bytes": _free_bytes(Path("/usr")),
-        "missing_for_runfiles": ["perl"] * (output_of("perl", "-MFile::Temp", "-e1")[0] != 0)
+        "missing_for_runfiles": ["perl"] * (output_of("perl", "-e", _PERL_IS_WHOLE)[0] != 0)
         + ["libxml2"] * ("libxml2.so.2 " not in output_of("ldconfig", "-p")[1]),
     }
 
