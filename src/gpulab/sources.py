@@ -7,23 +7,20 @@ import subprocess
 import sys
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import requests
 import yaml
-from pypi_simple import (
-    PYPI_SIMPLE_ENDPOINT,
-    DistributionPackage,
-    NoSuchProjectError,
-    PyPISimple,
-    UnsupportedRepoVersionError,
-)
 from rattler import Channel
 from requests.adapters import HTTPAdapter
 from requests.utils import DEFAULT_CA_BUNDLE_PATH
 from urllib3.util import Retry
 
 from gpulab.errors import GpulabError, NotOfferedError
+
+# pypi_simple is slow to import, and a host whose files are in the cache needs no index.
+if TYPE_CHECKING:
+    from pypi_simple import DistributionPackage
 
 CHANNEL = "conda-forge"
 TIMEOUT = 120
@@ -68,6 +65,8 @@ def _pip_setting(name: str) -> str:
 
 @cache
 def index_url() -> str:
+    from pypi_simple import PYPI_SIMPLE_ENDPOINT
+
     for variable in ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL"):
         if url := os.environ.get(variable):
             return url
@@ -102,7 +101,9 @@ def channel_url() -> str:
 
 
 @cache
-def project_files(project: str) -> list[DistributionPackage]:
+def project_files(project: str) -> "list[DistributionPackage]":
+    from pypi_simple import NoSuchProjectError, PyPISimple, UnsupportedRepoVersionError
+
     try:
         with PyPISimple(index_url(), session=session()) as index:
             return index.get_project_page(project, timeout=TIMEOUT).packages

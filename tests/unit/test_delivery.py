@@ -191,6 +191,22 @@ def test_the_host_resumes_and_verifies(run, tmp_path, monkeypatch):
     assert not (root / "cache/pypi/a").exists()
 
 
+@pytest.mark.parametrize("succeeds", [True, False])
+def test_an_archive_goes_once_its_build_is_complete(upstream, tmp_path, monkeypatch, succeeds):
+    def unpack(root, params, wait):
+        with root.scratch() as scratch:
+            (scratch / "copy").write_bytes(archive.read_bytes())
+        return {"changed": True, "failed": not succeeds}
+
+    archive = tmp_path / "cache/pypi/a"
+    monkeypatch.setitem(fetch._WORK, "wheels", unpack)
+    job = {"name": "a", "module": "wheels", "params": {}, "after": [], "needs": [str(archive)]}
+    claim_host(tmp_path, "run-1", "")
+    result = fetch_to_host(tmp_path, None, url=f"http://{upstream.address}/a", jobs=[job | {"uses_up": job["needs"]}])
+    assert (bool(result.get("failed")), archive.exists()) == (not succeeds, not succeeds)
+    assert not list((tmp_path / "tmp").iterdir())
+
+
 def test_a_hosts_own_download_resumes_after_a_cut_and_logs_in(upstream, tmp_path):
     claim_host(tmp_path, "run-1", "")
     assert fetch_to_host(tmp_path, None, url=f"http://user:p%40ss@{upstream.address}/a")["fetched"] == 1

@@ -69,3 +69,14 @@ def test_each_early_step_comes_after_what_it_builds_on():
     places = {f"/opt/gpulab/cache/{file['source']}/{file['name']}" for file in plan["files"]}
     assert {path for job in jobs for path in job["needs"]} == places
     assert head_start.jobs(plan | {"os": "windows"}) == []
+
+
+def test_an_archive_that_another_step_reads_is_not_used_up():
+    plan = plan_site(host(**working("580.142"))).for_roles()
+    (overlay,) = plan["overlays"].values()
+    used_up = [path for job in head_start.jobs(plan) for path in job["uses_up"]]
+    assert set(overlay["archives"]) <= set(used_up)
+    assert not [path for path in used_up if "/libgcc-1" in path]
+    plan["runfile_toolkits"] = {"later": {}}
+    plan["overlays"]["left to its role"] = overlay | {"uses": ["later"]}
+    assert not set(overlay["archives"]) & {path for job in head_start.jobs(plan) for path in job["uses_up"]}

@@ -6,6 +6,7 @@ import os
 import random
 import time
 from collections import Counter
+from contextlib import suppress
 from itertools import count, cycle, islice
 
 from testlab import small
@@ -59,7 +60,12 @@ def shrink():
 def disk_full(run):
     disk = os.statvfs(HOST.path(DISK))
     wait_for(shrink, "the disk to shrink")
+    filler = HOST.path(f"{DISK}/filler")
+    with suppress(OSError), filler.open("wb", 0) as stream:  # A switch needs less than the megabyte that is left.
+        for _ in range(1024):
+            stream.write(bytes(4096))
     run.communicate()
+    filler.unlink(missing_ok=True)
     HOST.resize(DISK, disk.f_blocks * disk.f_frsize)
 
 

@@ -48,7 +48,7 @@ def _attempt(url: str, partial: Path, advance: Callable[[int], None]) -> str:
             stream.seek(0)
             digest = hashlib.file_digest(stream, "sha256")
             try:
-                for chunk in answer.iter_content(1 << 20):
+                for chunk in answer.iter_content(1 << 18):
                     stream.write(chunk)
                     digest.update(chunk)
                     advance(stream.tell())

@@ -3,6 +3,7 @@
 Ansible runs one task at a time on a host, and unpacking a large file takes one core. The roles then report these steps.
 """
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,16 +14,25 @@ def job_name(module: str, build: str) -> str:
     return f"{module} {build}"
 
 
+def _readers(plan: Mapping[str, Any]) -> Counter[str]:
+    """How many steps read each archive."""
+    kinds = ("pythons", "wheels", "conda_toolkits", "conda", "overlays")
+    steps = (step for kind in kinds for step in plan[kind].values())
+    return Counter(path for step in steps for path in step.get("packages") or step["archives"])
+
+
 def jobs(plan: Mapping[str, Any]) -> list[Step]:
     """The longest chain comes first, since files are fetched in this order."""
     if plan["os"] != "linux":
         return []
     found: list[Step] = []
+    readers = _readers(plan)
 
     def add(module: str, step: Mapping[str, Any], needs: str, after: list[str], **more: Any) -> str:
         name = job_name(module, step["build"])
         params = {"files": {}, **step, **more}
-        found.append({"name": name, "module": module, "params": params, "needs": list(step[needs]), "after": after})
+        files = {"needs": list(step[needs]), "uses_up": [path for path in step[needs] if readers[path] == 1]}
+        found.append({"name": name, "module": module, "params": params, "after": after, **files})
         return name
 
     earlier: list[str] = []

@@ -22,7 +22,7 @@ _FINAL_STATUSES = (401, 403, 404, 407, 410)
 
 
 def _hash(source: IO[bytes], digest: Any, copy: IO[bytes] | None = None) -> str:
-    block = memoryview(bytearray(1 << 20))
+    block = memoryview(bytearray(1 << 18))
     for count in iter(lambda: source.readinto(block), 0):  # type: ignore[attr-defined]
         digest.update(block[:count])
         if copy:

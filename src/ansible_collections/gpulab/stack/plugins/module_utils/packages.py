@@ -69,16 +69,25 @@ def make_prefix(root: Root, params: Params, wait: Callable[[], None]) -> Params:
 def install_wheels(root: Root, params: Params, wait: Callable[[], None]) -> Params:
     name = params["build"]
     python = str(root.build(name) / "bin" / "python")
-    if params["pip"]:
-        installer = [python, "-I", f"{params['pip']}/pip", "install", "--isolated", "--no-cache-dir", "--no-compile"]
-    else:
-        installer = [root.program("uv"), "pip", "install", "--no-config", "--no-cache", "--offline", "--python", python]
     wait()
     if not root.read(f"unfinished/{name}"):
         raise StepError(f"{name} has no Python yet. Run site.yml without --tags or --skip-tags.")
     # From here until the build is complete, an interruption makes the next run start from a new Python.
     root.forget(f"unfinished/{name}")
     with root.scratch() as scratch:
+        if params["pip"]:
+            installer = [
+                python,
+                "-I",
+                f"{params['pip']}/pip",
+                "install",
+                "--isolated",
+                "--no-cache-dir",
+                "--no-compile",
+            ]
+        else:
+            options = ["--no-config", "--cache-dir", str(scratch / "uv"), "--offline", "--python", python]
+            installer = [root.program("uv"), "pip", "install", *options]
         wheels = [path for path in params["packages"] if path.endswith(".whl")]
         # Source archives come second, and are built with the setuptools that came with the wheels.
         for paths in (wheels, [path for path in params["packages"] if path not in wheels]):
@@ -86,6 +95,7 @@ def install_wheels(root: Root, params: Params, wait: Callable[[], None]) -> Para
                 command = [*installer, "--no-index", "--no-deps", "--no-build-isolation", *paths]
                 settings = {"NO_GCE_CHECK": "true", "PIP_CONFIG_FILE": "/dev/null"}
                 root.execute("Installing the packages", command, scratch, None, **settings)
+    with root.scratch() as scratch:
         (scratch / "finish.py").write_text(params["finisher"])
         root.execute("Compiling the packages", [python, "-I", "-B", "finish.py", str(root.path), name], scratch)
     manifest.seal(root, name, params["files"], params["uses"])

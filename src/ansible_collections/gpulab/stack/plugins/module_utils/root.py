@@ -9,7 +9,8 @@ import shutil
 import subprocess
 import time
 import uuid
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Iterator
 
@@ -17,6 +18,7 @@ FORMAT = 1
 FOLDERS = ("bin", "builds", "cache", "cuda", "envs", "personal", "records", "share", "tmp")
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 LOCK_SECONDS = 1800
+CLEANERS = 4
 NOBODY = (65534, 65534)
 
 
@@ -74,6 +76,7 @@ class Root:
         self.run = run
         self.records = self.path / "records"
         self._lock: int | None = None
+        self._cleaners: ThreadPoolExecutor | None = None
 
     def build(self, name: str) -> Path:
         return self.path / "builds" / name
@@ -136,10 +139,20 @@ class Root:
             self.advance_serial()
             remove(self.path / "tmp")  # What a step that was killed left behind.
             try:
-                yield
+                with ThreadPoolExecutor(CLEANERS) as self._cleaners:
+                    yield
             finally:
+                self._cleaners = None
                 if self.records.exists():
                     self.advance_serial()
+
+    def discard(self, path: Path) -> None:
+        """Deleting waits for the disk, so within a step it goes on beside the work. A run's end takes the rest."""
+        if self._cleaners:
+            self._cleaners.submit(remove, path)
+        else:
+            with suppress(OSError):
+                remove(path)
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
@@ -149,7 +162,7 @@ class Root:
         try:
             yield folder
         finally:
-            shutil.rmtree(folder, ignore_errors=True)
+            self.discard(folder)
 
     def execute(
         self, what: str, command: list[str], scratch: Path, user: tuple[int, int] | None = None, **more: str

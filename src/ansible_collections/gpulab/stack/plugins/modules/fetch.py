@@ -2,6 +2,7 @@
 from __future__ import annotations
 
 from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 from ansible_collections.gpulab.stack.plugins.module_utils import network
@@ -28,7 +29,7 @@ options:
     description: Answers if the host can reach the controller's server.
     type: str
   jobs:
-    description: Each has a name, a module with its params, the paths that it needs, and the jobs that it comes after.
+    description: Each has a name, a module with its params, the paths that it needs and uses up, and the jobs before it.
     type: list
 """
 
@@ -48,9 +49,12 @@ def _build(root: Root, job: Params, files: list[Future[Any]], earlier: list[Futu
     try:
         if any(each.exception() for each in files):
             raise _NotStartedError
-        return outcome(lambda root, params: _WORK[job["module"]](root, params, wait), root, job["params"])
+        result = outcome(lambda root, params: _WORK[job["module"]](root, params, wait), root, job["params"])
     except _NotStartedError:
         return {}
+    for path in [] if result.get("failed") else job["uses_up"]:
+        root.discard(Path(path))
+    return result
 
 
 def act(root: Root, params: Params) -> Params:
