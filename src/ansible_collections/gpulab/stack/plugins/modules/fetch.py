@@ -52,7 +52,7 @@ def _build(root: Root, job: Params, files: list[Future[Any]], earlier: list[Futu
         result = outcome(lambda root, params: _WORK[job["module"]](root, params, wait), root, job["params"])
     except _NotStartedError:
         return {}
-    for path in [] if result.get("failed") else job["uses_up"]:
+    for path in [] if result.get("failed") else job.get("uses_up", []):
         root.discard(Path(path))
     return result
 
