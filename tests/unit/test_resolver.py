@@ -12,7 +12,7 @@ from gpulab.resolve.judge import evaluate, judge, remedies
 from gpulab.resolve.model import Target, has_errors
 from gpulab.version import Version
 from gpulab.versions_file.model import DriverPolicy, StackSpec
-from helpers import CATALOG, check_json, gpulab
+from helpers import CATALOG, check_json, gpulab, parse
 
 
 def verdict(tmp_path, stack, *options, top=""):
@@ -52,6 +52,9 @@ def test_a_refusal_gives_the_line_the_cause_and_both_ways_out(tmp_path):
         ("tensorflow: 2.0, keras: 2.2.4", [], "Keras from 2.3"),
         ("tensorflow: 1.13, packages: ['Keras==2.4.3']", [], "pins Keras 2.4.3"),
         ("tensorflow: 0.12", [], "There is no TensorFlow 0.12"),
+        ("tensorflow: 1.15, cudnn: 7.5", [], "its wheel demands 7.6 or later, and the stack pins cuDNN 7.5"),
+        ("tensorflow: 1.11, cudnn: 7.0.5, os: [linux]", [], "its wheel demands 7.2"),
+        ("tensorflow: 1.12, cudnn: 7.0, os: [linux]", [], "its wheel demands 7.1"),
         ("tensorflow: 1.15.1", [], "has no wheel"),
         ("tensorflow: 1.4.1", ["--os", "windows"], "no wheel for Windows"),
         ("tensorflow: 2.21, os: [windows]", [], "WSL2"),
@@ -73,7 +76,7 @@ def test_refused(tmp_path, stack, options, said):
     [
         ("tensorflow: 2.10, cuda: 11.8", [], "11.8 is untested"),
         ("tensorflow: 2.10, cudnn: 8.9", [], "8.9 is untested"),
-        ("tensorflow: 1.15, cudnn: 7.4", [], "reported to demand 7.6"),
+        ("tensorflow: 1.15, cudnn: 7.4", [], "its wheel demands 7.6"),
         ("tensorflow: 2.23", [], "newer than the catalog"),
         ("tensorflow: 3.0, cuda: 13.0, python: 3.15", [], "newer than the catalog"),
         ("tensorflow: 2.6, keras: 2.7, ignore: [keras]", [], "let through by 'ignore'"),
@@ -123,6 +126,20 @@ def test_the_newest_tensorflow_for_a_card(tmp_path):
     printed = gpulab("check", tmp_path / "versions.yml", "--gpu", "GeForce 840M").output
     assert "on Linux: TensorFlow 2.16.2" in printed
     assert "5.0) on Windows: TensorFlow 2.10.1" in printed
+
+
+def test_a_fix_is_named_once(tmp_path):
+    _, report, _ = verdict(tmp_path, "tensorflow: 2.21", "--gpu", "RTX 5090")
+    assert [each["fix"] for each in report["problems"] if each["severity"] == "error"] == ['Set cuda: "12.8".']
+
+
+@pytest.mark.parametrize(("own", "chosen"), [("7.0.5", "7.2.1.38"), ("7.1.4", "7.1.4")])
+def test_an_own_cudnn_that_is_too_old_for_the_wheel_is_passed_over(tmp_path, own, chosen):
+    entry = f"{{product: cudnn, version: {own}, os: linux, url: 'https://lab.example/cudnn.tgz'}}"
+    file = parse(f"stacks: {{a: {{tensorflow: 1.12}}}}\nfiles: [{entry}]")
+    target = Target(CATALOG, "linux", file.files)
+    stack, findings = judge(file.stacks["a"], target)
+    assert (findings, str(vendor.cudnn_file(stack, target).version)) == ([], chosen)
 
 
 def test_a_cpu_without_avx():

@@ -105,6 +105,8 @@ def _complete(
 ) -> Stack:
     gpu = spec.device == "gpu"
     python = max((python for python in pythons if python <= NEWEST_DEFAULT_PYTHON), default=pythons[0])
+    # Where the table gives a major version alone, it stands for the newest.
+    cudnn = build.cudnn_seen if build.cudnn_seen and len(build.cudnn.parts) > 1 else build.cudnn
     return Stack(
         spec,
         build,
@@ -112,7 +114,7 @@ def _complete(
         keras=_narrowed(spec.keras, build.keras),
         python=_narrowed(spec.python, python),
         cuda=_narrowed(spec.cuda, build.cuda) if gpu else None,
-        cudnn=_narrowed(spec.cudnn, build.cudnn_seen or build.cudnn) if gpu else None,
+        cudnn=_narrowed(spec.cudnn, cudnn) if gpu else None,
         pythons=pythons,
         assumed=assumed,
     )

@@ -103,7 +103,8 @@ def _candidates(spec: StackSpec, target: Target) -> Iterator[Remedy | None]:
 
 def remedies(spec: StackSpec, target: Target) -> list[Remedy]:
     """The nearest stacks that work, nearest first. Each has passed every rule."""
-    return [remedy for remedy in _candidates(spec, target) if remedy and (remedy.edits or remedy.driver_auto)]
+    found = (remedy for remedy in _candidates(spec, target) if remedy and (remedy.edits or remedy.driver_auto))
+    return list({str(remedy): remedy for remedy in found}.values())
 
 
 def with_fixes(spec: StackSpec, target: Target, findings: list[Finding], otherwise: str) -> list[Finding]:

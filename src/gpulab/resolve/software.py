@@ -105,13 +105,13 @@ def _cudnn(stack: Stack, cudnn: Version) -> Iterator[Finding]:
     if not cudnn_serves(stack, cudnn) and not stack.assumed:
         later = "" if stack.tensorflow < FIRST_TO_TAKE_LATER_CUDNN else f" or a later {built.major}.x"
         yield error("cudnn tensorflow", f"{name} needs cuDNN {built}{later}, but the stack pins cuDNN {cudnn}.")
-    elif seen and cudnn < seen:
-        yield warning(
-            "cudnn",
-            f"TensorFlow's table lists cuDNN {built} for {name}, but its wheels are reported to demand {seen}.",
-            f'Pin cudnn "{seen}", or remove the pin.',
-        )
-    elif not (seen or built).series.overlaps(cudnn):
+    elif seen and cudnn < seen and not cudnn.overlaps(seen):
+        listing = f"TensorFlow's table lists cuDNN {built} for {name}, but its wheel demands {seen} or later"
+        if stack.assumed or cudnn.series.text == built.text:  # A row of the table is never refused.
+            yield warning("cudnn", f"{listing}.", f'Pin cudnn "{seen}", or remove the pin.')
+        else:
+            yield error("cudnn tensorflow", f"{listing}, and the stack pins cuDNN {cudnn}.")
+    elif not any(each.series.overlaps(cudnn) for each in (built, seen or built)):
         yield warning(
             "cudnn", f"{name} was tested with cuDNN {built}; {cudnn} is untested.", "If it misbehaves, remove the pin."
         )

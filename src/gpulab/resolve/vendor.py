@@ -69,4 +69,9 @@ def cuda_file(stack: Stack, target: Target) -> Supplied | None:
 def cudnn_file(stack: Stack, target: Target) -> Supplied | None:
     assert stack.cudnn
     toolkit = cuda_file(stack, target)
-    return _choose("cudnn", stack.cudnn, later_cudnn_serves(stack), target, toolkit.version if toolkit else stack.cuda)
+    cuda, seen = toolkit.version if toolkit else stack.cuda, stack.build.cudnn_seen
+    found = _choose("cudnn", stack.cudnn, later_cudnn_serves(stack), target, cuda)
+    # The user's own copy may be of the right major version and yet too old for the wheel.
+    if found and seen and stack.cudnn.overlaps(seen) and found.version < seen:
+        return _choose("cudnn", seen, later_cudnn_serves(stack), target, cuda)
+    return found
