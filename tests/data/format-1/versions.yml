@@ -1,0 +1,1 @@
+{"accept_licenses": ["nvidia"], "stacks": {"main": {"tensorflow": "1.2", "keras": "2.0.8", "python": "3.5", "device": "cpu", "os": ["linux"]}}}
