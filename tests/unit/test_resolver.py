@@ -60,6 +60,7 @@ def test_a_refusal_gives_the_line_the_cause_and_both_ways_out(tmp_path):
         ("tensorflow: 2.21, os: [windows]", [], "WSL2"),
         ("tensorflow: 1.4, cuda_source: conda-forge", [], "conda-forge has no CUDA 8.0"),
         ("tensorflow: 2.21, cudnn: 9.11", ["--gpu", "GTX 1070"], "dropped Maxwell and Pascal"),
+        ("tensorflow: 1.14", ["--gpu", "GT 730"], "none that the oldest GeForce GT 730 (compute capability 2.1)"),
         ("tensorflow: 2.17", ["--gpu", "GTX 980"], "none that GeForce GTX 980"),
         ("tensorflow: 2.15", ["--gpu", "Tesla K80"], "driver branch 470 is the last"),
         ("tensorflow: 2.21", ["--gpu", "RTX 5090"], 'Set cuda: "12.8"'),

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from dataclasses import replace
 
 from gpulab.catalog import Catalog, Gpu
 from gpulab.errors import InputError
@@ -60,4 +61,6 @@ def by_name(catalog: Catalog, text: str) -> Gpu:
         close = difflib.get_close_matches(text, {gpu.name for gpu, _ in known}, n=3, cutoff=0.5)
         hint = f"Did you mean {listed(close, 'or')}? Otherwise give" if close else "Give"
         raise InputError(f"The catalog has no GPU named '{text}'.", f"{hint} its --compute-capability.")
-    return min(found, key=lambda gpu: (gpu.capability, len(gpu.name)))
+    oldest = min(found, key=lambda gpu: (gpu.capability, len(gpu.name)))
+    later_twins = [gpu for gpu in found if gpu.name == oldest.name and gpu.capability != oldest.capability]
+    return replace(oldest, name=f"the oldest {oldest.name}") if later_twins else oldest
