@@ -20,7 +20,7 @@ def test_check_mode_lists_what_would_be_installed_and_writes_nothing(tmp_path, m
     monkeypatch.setenv("GPULAB_CACHE_DIR", str(tmp_path / "downloads"))
     before = {path: path.read_bytes() for path in LAB.folder.iterdir()}
     LAB.site("--check", "--diff").succeeded(
-        "driver: none -> 580, no reboot", "current: tensorflow 2.22.0", "cudnn 9.", "teaching: tensorflow 2.21.0"
+        "driver: none -> 580, no reboot", "current: tensorflow 2.22.0", "cudnn 9.", "teaching: tensorflow 2.21."
     )
     assert {path: path.read_bytes() for path in LAB.folder.iterdir()} == before
     assert not list(tmp_path.iterdir())

@@ -59,7 +59,7 @@ def test_a_personal_environment_finds_the_gpu():
 
 
 def test_check_mode_shows_an_upgrade_first():
-    LAB.edit('"2.21"', '"2.22"')
+    LAB.edit('"2.21.0"', '"2.22.0"')
     outcome = LAB.site("--check", "--diff").succeeded("tensorflow 2.21.0 -> 2.22.0")
     assert re.search(r"main: tensorflow 2.21.0 -> 2.22.0.*, \d+ MB, no reboot", outcome.output)
     assert tensorflow() == "2.21.0"
@@ -94,11 +94,11 @@ def test_a_rollback_needs_no_package_source_and_holds(tmp_path, monkeypatch):
 
 
 def test_a_change_of_the_lock_ends_the_hold_and_a_downgrade_works():
-    LAB.edit('"2.22"', '"2.21"')
+    LAB.edit('"2.22.0"', '"2.21.0"')
     assert "rolled back" not in LAB.site().succeeded("main verified").text
-    LAB.edit('"2.21"', '"2.22"')
+    LAB.edit('"2.21.0"', '"2.22.0"')
     LAB.site().succeeded("2.21.0 -> 2.22.0")
-    LAB.edit('"2.22"', '"2.21"')
+    LAB.edit('"2.22.0"', '"2.21.0"')
     LAB.site().succeeded("2.22.0 -> 2.21.0")
     assert tensorflow() == "2.21.0"
 

@@ -10,4 +10,5 @@ BY_HAND = {
     "etc/profile.d/by-hand.sh": "export PATH=/opt/anaconda3/bin:/usr/local/cuda/bin:$PATH\n",
 }
 HOST = Ubuntu("repin", 81, files=BY_HAND)
-SCENARIO = Scenario("repin", [HOST], 'accept_licenses: [nvidia]\nstacks:\n  main:\n    tensorflow: "2.21"\n')
+# The version is exact, since a series would follow its newest patch release.
+SCENARIO = Scenario("repin", [HOST], 'accept_licenses: [nvidia]\nstacks:\n  main:\n    tensorflow: "2.21.0"\n')
