@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import subprocess
 import venv
 from dataclasses import replace
@@ -10,7 +11,7 @@ from pathlib import Path
 import pytest
 import uv
 
-from ansible_collections.gpulab.stack.plugins.module_utils import manifest, packages
+from ansible_collections.gpulab.stack.plugins.module_utils import ahead, manifest, ownership, packages
 from ansible_collections.gpulab.stack.plugins.module_utils.root import Root, StepError
 from gpulab.onhost import finish
 from gpulab.plan import onhost_files
@@ -36,12 +37,13 @@ def root(tmp_path):
     return root
 
 
-def build(root, name, wanted, sent, donors=()):
+def build(root, name, wanted, sent, donors=(), meanwhile=lambda paths: None):
     paths = {each: root.path / f"cache/{each}-1.0-py3-none-any.whl" for each in wanted}
     for each, path in paths.items():
         path.unlink(missing_ok=True)
         if each in sent:
             wheel(path, WHEELS[each], {"big": "big:main"} if each == "big" else {})
+    meanwhile(list(map(str, paths.values())))
     if not root.read(f"unfinished/{name}"):
         venv.create(root.build(name), symlinks=True)
         root.write(f"unfinished/{name}", {})
@@ -127,6 +129,38 @@ def test_a_file_that_is_no_wheel_is_named(root, monkeypatch):
         build(root, FIRST, ["small"], ["small"])
 
 
+@pytest.mark.parametrize(("run", "used"), [("run", True), ("an earlier run", False)])
+def test_wheels_that_this_run_unpacked_ahead_are_not_unpacked_again(root, run, used):
+    unpacker = Root(str(root.path), run)
+
+    def unpack(paths):
+        ahead.start_wheels(unpacker, FIRST, platform.python_version(), paths)
+        subprocess.run(["flock", ahead.place(unpacker, FIRST) / "lock", "true"], check=True)
+        os.link(ahead.place(unpacker, FIRST) / "unused/big/data.bin", root.path / "witness")
+
+    build(root, FIRST, ["big"], ["big"], meanwhile=unpack)
+    assert (root.build(FIRST) / SITE / "big/data.bin").samefile(root.path / "witness") == used
+    assert subprocess.check_output([root.build(FIRST) / "bin/big"]) == b"ran\n"
+    made = contents(root.build(FIRST))
+    manifest.delete(root, FIRST)
+    build(root, FIRST, ["big"], ["big"])
+    assert made == contents(root.build(FIRST))
+
+
+def test_a_build_does_what_failed_in_the_background(root):
+    build(root, FIRST, ["small"], ["small"], meanwhile=lambda paths: ahead.start_wheels(root, FIRST, "none", paths))
+    assert (root.build(FIRST) / SITE / "small.py").exists()
+
+
+def test_tidying_waits_for_the_background_and_leaves_nothing(root):
+    Path(root.program("uv")).write_text(f'#!/bin/sh\nsleep 0.3; mkdir -p "$HOME/late"; touch "{root.path}/ended"\n')
+    ahead.start_wheels(root, FIRST, "3.13", [])
+    ahead.clear(root, but=root.run)
+    assert ahead.place(root, FIRST).exists()
+    ownership.remove_downloads(root)
+    assert [path.name for path in root.path.iterdir()] == ["ended"]
+
+
 def _plan_with_offer(damage="", python=None, text=None):
     """A host whose one environment has all that the lock names, and is another stack's."""
     before = host(**working("580.142"))
@@ -145,6 +179,8 @@ def _plan_with_offer(damage="", python=None, text=None):
 def test_the_plan_sends_only_what_no_intact_build_offers():
     plan, entry = _plan_with_offer()
     assert (plan.bytes_to_send, plan.reused, ", 0 MB, " in plan.changes[0]) == (0, list(entry.wheels), True)
+    assert plan.unpack == []
     assert [file.package[0] for file in _plan_with_offer(python="3.9")[0].reused] == ["six"]
     for plan, _ in (_plan_with_offer(damage="a was changed"), _plan_with_offer(text="{")):
         assert (plan.reused, plan.bytes_to_send) == ([], sum(file.size for file in entry.wheels + entry.python))
+        assert [step["wheels"] for step in plan.unpack] == [step["packages"] for step in plan.wheels]

@@ -7,6 +7,7 @@ nothing; or hashes.txt, with the files whose hashes it knows.
 import json
 import os
 import pathlib
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -60,6 +61,8 @@ def main() -> None:
             sys.exit("%s is no wheel, though it has the locked hash. Replace it." % os.path.basename(path))
     # The installer goes first, so that it cannot write through a link into another build.
     _install(new, request)
+    # Deleted now, a file that is then replaced by a link to its twin is never written to the disk.
+    shutil.rmtree("uv", ignore_errors=True)
     known = {}  # type: Dict[str, str]
     for identity in sorted(proven):
         known.update(reuse.take(prefix, proven[identity]))

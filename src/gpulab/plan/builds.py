@@ -217,6 +217,11 @@ class Builder:
         pip = [file for file in entry.wheels if too_old_for_uv and file.package[0] == "pip"]  # It runs from its wheel.
         reused = [file for file in entry.wheels if file not in pip and self.offers.has_wheel(file, python)]
         plan.reused += [file for file in reused if file not in plan.reused]
+        # A later build takes from an earlier one of this run.
+        new = [paths[file] for file in entry.wheels if file not in reused and file not in plan.files]
+        wheels = [path for path in new if path.endswith(".whl")]
+        if wheels and not (too_old_for_uv or self.paths.windows):
+            plan.unpack.append({"build": name, "python": python, "wheels": wheels})
         self._deliver(tuple(file for file in entry.wheels if file not in reused))
         conda = self._deliver(entry.python)
         plan.reuse[name] = {

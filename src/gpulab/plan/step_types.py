@@ -46,6 +46,14 @@ class Reuse(TypedDict):
     keep: list[str]
 
 
+class UnpackStep(TypedDict):
+    """Wheels that a Linux host unpacks in the background, until the WheelsStep of this build installs them."""
+
+    build: str
+    python: str
+    wheels: list[str]
+
+
 class RefreshStep(TypedDict):
     build: str
     files: Texts

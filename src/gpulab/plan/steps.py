@@ -14,6 +14,7 @@ from gpulab.plan.step_types import (
     Reuse,
     RunfileStep,
     SwitchStep,
+    UnpackStep,
     VerifyStep,
     WheelsStep,
 )
@@ -58,6 +59,7 @@ class Plan:
     reused: list[File] = field(default_factory=list)  # Wheels that are not sent, since a build of the host has them.
     kept: list[str] = field(default_factory=list)  # The names of the files and programs that its builds have kept.
     reuse: dict[str, Reuse] = field(default_factory=dict)  # By build.
+    unpack: list[UnpackStep] = field(default_factory=list)
     conda_toolkits: list[CondaStep] = field(default_factory=list)
     runfile_toolkits: list[RunfileStep] = field(default_factory=list)
     installer_toolkits: list[Step] = field(default_factory=list)

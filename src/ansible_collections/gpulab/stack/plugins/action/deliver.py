@@ -1,5 +1,6 @@
 """The one way in which files reach a host."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from ansible.utils.display import Display
@@ -11,9 +12,12 @@ from gpulab.fetch.file import File
 
 
 class ActionModule(ControllerAction):
+    _unpack: Sequence[Result] = ()
+
     def act(self, args: Result) -> Result:
         if self.check_mode:
             return {"changed": True}
+        self._unpack = list(self.plan["unpack"].values())
         return self.deliver(self.files(args["files"]), self.files(args.get("programs")))
 
     def deliver(self, files: list[File], programs: list[File]) -> Result:
@@ -63,8 +67,8 @@ class ActionModule(ControllerAction):
         origins = [
             each.origin if isinstance(each.origin, str) else controller + each.sha256 + meter for each in parcels
         ]
-        outside = self.network.for_host()
-        return self.module("fetch", files=files, origins=origins, alive_url=alive_url, **outside)
+        more = self.network.for_host() | ({"unpack": self._unpack} if self._unpack else {})
+        return self.module("fetch", files=files, origins=origins, alive_url=alive_url, **more)
 
     def _push(self, paths: dict[str, Path]) -> str:
         shell = self._connection._shell

@@ -7,6 +7,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from ansible_collections.gpulab.stack.plugins.module_utils import ahead
 from ansible_collections.gpulab.stack.plugins.module_utils.root import FOLDERS, Root, entries, remove
 
 BUILD = re.compile(r"(?:conda|toolkit|cuda|env)-[0-9a-f]{12}-[0-9]+")
@@ -51,6 +52,7 @@ def links(root: Root) -> dict[Path, str]:
 
 
 def remove_downloads(root: Root) -> None:
+    ahead.clear(root)
     for path in root.downloads():
         remove(path)
     root.clear_scratch()

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Callable
 
-from ansible_collections.gpulab.stack.plugins.module_utils import manifest
+from ansible_collections.gpulab.stack.plugins.module_utils import ahead, manifest
 from ansible_collections.gpulab.stack.plugins.module_utils.entry import Params
 from ansible_collections.gpulab.stack.plugins.module_utils.root import Root, StepError
 
@@ -18,24 +18,21 @@ LARGE = 4_000_000
 MOST_WORKERS = 8  # Others may be training on this machine.
 
 
-def _unpacked_ahead(root: Root, archive: str) -> Path:
-    """Only this run's is used: an earlier run may have lost power before the files were on the disk."""
-    return Path(f"{archive}.{root.run}")
-
-
 def extract(root: Root, archive: str, folder: Path, scratch: Path) -> None:
     try:
-        _unpacked_ahead(root, archive).rename(folder)
+        ahead.place(root, os.path.basename(archive)).rename(folder)
     except OSError:
         root.execute("micromamba", [root.program("micromamba"), "package", "extract", archive, str(folder)], scratch)
 
 
 def unpack_ahead(root: Root, archive: str) -> None:
     """A large conda package, for the role that installs it. That role also reports a package that does not unpack."""
-    if os.path.getsize(archive) > LARGE and not _unpacked_ahead(root, archive).exists():
+    folder = ahead.place(root, os.path.basename(archive))
+    if os.path.getsize(archive) > LARGE and not folder.exists():
         with suppress(StepError, OSError), root.scratch() as scratch:
             extract(root, archive, scratch / "package", scratch)
-            (scratch / "package").rename(_unpacked_ahead(root, archive))
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            (scratch / "package").rename(folder)
 
 
 def _fill_package_cache(root: Root, archives: list[str], cache: Path, scratch: Path) -> None:
@@ -108,6 +105,7 @@ def install_wheels(root: Root, params: Params, wait: Callable[[], None]) -> Para
     request = {key: params.get(key) for key in ("build", "packages", "pip", "donors", "identities", "keep")}
     with root.scratch() as scratch:
         (scratch / "request.json").write_text(json.dumps({**request, "root": str(root.path), "uv": root.program("uv")}))
+        ahead.take_wheels(root, name, scratch / "uv")
         (scratch / "finisher.py").write_text(params["finisher"])
         root.execute("Installing the packages", [python, "-I", "-B", "finisher.py"], scratch, NO_GCE_CHECK="true")
         lacking, hashes = (_lines(scratch / name) for name in ("lacking.txt", "hashes.txt"))

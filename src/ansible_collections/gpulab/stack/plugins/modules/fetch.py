@@ -3,7 +3,7 @@ from __future__ import annotations
 
 from concurrent.futures import ThreadPoolExecutor
 
-from ansible_collections.gpulab.stack.plugins.module_utils import network
+from ansible_collections.gpulab.stack.plugins.module_utils import ahead, network
 from ansible_collections.gpulab.stack.plugins.module_utils.download import Downloader
 from ansible_collections.gpulab.stack.plugins.module_utils.entry import Params, main
 from ansible_collections.gpulab.stack.plugins.module_utils.packages import unpack_ahead
@@ -11,8 +11,8 @@ from ansible_collections.gpulab.stack.plugins.module_utils.root import NOTES, Ro
 
 DOCUMENTATION = """
 module: fetch
-short_description: Bring files into the host's cache, verify each, and unpack the large conda packages
-description: Bring files into the host's cache, verify each, and unpack the large conda packages.
+short_description: Bring files into the host's cache, verify each, and start to unpack them
+description: Bring files into the host's cache, verify each, and start to unpack them.
 author: The gpulab contributors
 extends_documentation_fragment: [gpulab.stack.outside]
 options:
@@ -28,6 +28,9 @@ options:
     description: Answers if the host can reach the controller's server.
     type: str
     required: true
+  unpack:
+    description: Each has a build, its Python's version, and the paths of wheels to unpack for it in the background.
+    type: list
 """
 
 PARALLEL_DOWNLOADS = 3
@@ -42,11 +45,15 @@ def act(root: Root, params: Params) -> Params:
     programs = [path for path in wanted if path.startswith(root.program(""))]
     packages = [path for path in wanted if path.startswith(f"{cache}/conda-forge/")]
     with root.step(), ThreadPoolExecutor(PARALLEL_DOWNLOADS) as fetchers, ThreadPoolExecutor(_UNPACKERS) as unpackers:
+        ahead.clear(root, but=root.run)
         order = dict.fromkeys([*programs, *packages, *wanted])
         fetched = {path: fetchers.submit(downloader.fetch, path, *wanted[path]) for path in order}
         for path in packages:
             if not any(fetched[each].exception() for each in (*programs, path)):
                 unpackers.submit(unpack_ahead, root, path)
+        if not any(each.exception() for each in fetched.values()):
+            for each in params.get("unpack") or []:
+                ahead.start_wheels(root, each["build"], each["python"], each["wheels"])
     if downloader.failure:
         downloader.raise_failure()
     count = sum(each.result() for each in fetched.values())
@@ -54,4 +61,4 @@ def act(root: Root, params: Params) -> Params:
 
 
 if __name__ == "__main__":
-    main(act, files="list", origins="list", alive_url="str", **network.TYPES)
+    main(act, files="list", origins="list", alive_url="str", unpack="list?", **network.TYPES)
