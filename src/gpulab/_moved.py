@@ -43,6 +43,9 @@ NAMES = {
     "gpulab.lock.model": {"SOURCES": "gpulab.fetch.file:SOURCES"},
     "gpulab.onhost.benchmark": {"Network": "gpulab.onhost.benchmark:TimedModel"},
     "gpulab.plan.overview": {"row_after": "gpulab.verify.rows:row_after"},
+    "gpulab.verify.verdict": {
+        name: f"gpulab.frameworks.tensorflow.framework:{name}" for name in ("FIRST_WITH_XLA", "FIRST_WITHOUT_DRIVER")
+    },
 }
 
 

@@ -84,6 +84,14 @@ class Framework(ABC):
         """Whether a toolkit that is installed for this stack must have ptxas."""
         return False
 
+    def compiles_with_xla(self, version: Version) -> bool:
+        """Whether verification has to try XLA on the stack's toolkit."""
+        return False
+
+    def imports_only_with_driver(self, version: Version) -> bool:
+        """Of a GPU build that uses a toolkit."""
+        return False
+
     def takes_later_cudnn(self, stack: Stack) -> bool:
         """Whether a later cuDNN of the same major version serves it."""
         return True

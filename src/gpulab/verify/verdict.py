@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from gpulab.base.version import Version
+from gpulab.frameworks.base import Framework
+from gpulab.frameworks.registry import BY_KEY
 from gpulab.onhost import frameworks
 from gpulab.onhost.probe import MARK
 from gpulab.plan.verification import needs_gpu
@@ -21,17 +23,16 @@ from gpulab.verify.result import Verdict as Verdict
 NEEDED_MIB = 900
 # Ampere and later round products to 10 bits (TF32). The compared values lie between -1 and 1.
 TOLERANCE = 2e-2
-# TensorFlow is the only framework with an overlay, so these two apply where a stack has one.
-# From this series on, Keras compiles with XLA on a GPU, which is what needs ptxas and libdevice.
-FIRST_WITH_XLA = Version("2.11")
-# Older wheels link the driver's library, so they cannot be imported on a host that has none.
-FIRST_WITHOUT_DRIVER = Version("1.14")
 # A stage that hides the GPU, or needs none, complains of the driver and CUDA even when all is well.
 _WITHOUT_GPU = ("no-avx", "msvc-runtime-missing", "package-conflict")
 
 
 def _title(stack: Json) -> str:
     return str(frameworks.ADAPTERS[frameworks.name_in(stack["versions"])].TITLE)
+
+
+def _framework(stack: Json) -> Framework:
+    return BY_KEY[frameworks.name_in(stack["versions"])]
 
 
 def _overlay_user(stack: Json) -> Version | None:
@@ -46,7 +47,7 @@ def probe_request(stack: Json, expect: Json) -> dict[str, Any]:
         "keras": "keras" in stack["versions"],
         "cuda_wheels": needs_gpu(stack) and not stack["cuda"],
         "libraries": stack["libraries"],
-        "xla": version is not None and version >= FIRST_WITH_XLA,
+        "xla": version is not None and _framework(stack).compiles_with_xla(version),
         "needed_mib": NEEDED_MIB,
         "only": expect.get("only"),
         **{key: expect[key] for key in ("gpu", "compute", "ignored")},
@@ -84,7 +85,8 @@ def judge(stack: Json, expect: Json, output: str) -> Verdict:
         return Verdict([Check("Python", "failed", f"the stack's Python does not run: {output[-400:]} {REPAIR}")])
     seen = json.loads(output.rpartition(MARK)[2].splitlines()[0])
     version, gpu_stack = _overlay_user(stack), needs_gpu(stack)
-    importable = version is None or version >= FIRST_WITHOUT_DRIVER or expect["gpu"] or seen["driver"]["gpus"]
+    needs_driver = version is not None and _framework(stack).imports_only_with_driver(version)
+    importable = not needs_driver or expect["gpu"] or seen["driver"]["gpus"]
     has_gpu = bool(gpu_stack and expect["gpu"] and seen["driver"]["gpus"])
     checks = list(_driver(stack, expect, seen["driver"])) if gpu_stack else []
     if stack["cuda"]:

@@ -18,6 +18,10 @@ from gpulab.versions_file.model import StackSpec
 
 # From this series on, TensorFlow compiles kernels at run time, with ptxas and libdevice.
 FIRST_TO_NEED_PTXAS = Version("2.11")
+# From this series on, Keras compiles with XLA on a GPU, which is what needs ptxas and libdevice.
+FIRST_WITH_XLA = Version("2.11")
+# Older wheels link the driver's library, so they cannot be imported on a host that has none.
+FIRST_WITHOUT_DRIVER = Version("1.14")
 # Releases that broke the series before the one given, whose wheels set no upper bound.
 _CAPS = {"h5py<3": Version("2.5"), "protobuf<3.21": Version("2.10")}
 _CPU = "tensorflow-cpu"
@@ -58,6 +62,12 @@ class TensorFlow(Framework):
 
     def needs_ptxas(self, stack: Stack) -> bool:
         return stack.version >= FIRST_TO_NEED_PTXAS
+
+    def compiles_with_xla(self, version: Version) -> bool:
+        return version >= FIRST_WITH_XLA
+
+    def imports_only_with_driver(self, version: Version) -> bool:
+        return version < FIRST_WITHOUT_DRIVER
 
     def takes_later_cudnn(self, stack: Stack) -> bool:
         return stack.version >= rules.FIRST_TO_TAKE_LATER_CUDNN
