@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 import signal
 import socket
@@ -172,6 +173,20 @@ class Host:
     def received(self):
         """The bytes that have gone to the host, with their packets' headers."""
         return int(Path("/sys/class/net", self.link, "statistics/tx_bytes").read_text())
+
+    @contextmanager
+    def counting_downloads(self):
+        """Gives a function for the bytes that have gone to the host since, but for those of Ansible's connection."""
+        device = ("dev", self.link)
+        run("tc", "qdisc", "add", *device, "root", "handle", "1:", "htb", "default", "2")
+        try:
+            for number in (1, 2):
+                run("tc", "class", "add", *device, "parent", "1:", "classid", f"1:{number}", "htb", "rate", "1gbit")
+            match = ("protocol", "ip", "u32", "match", "ip", "dport", str(self.port), "0xffff")
+            run("tc", "filter", "add", *device, "parent", "1:", *match, "flowid", "1:1")
+            yield lambda: int(re.search(r"Sent (\d+)", run("tc", "-s", "class", "show", *device, "classid", "1:2"))[1])
+        finally:
+            run("tc", "qdisc", "del", *device, "root")
 
     def set_link(self, up):
         run("ip", "link", "set", self.link, "up" if up else "down")

@@ -82,10 +82,14 @@ class Building:
         found["repin"] = self.site(NEW)[0]
         found["small_change"] = self.site(SMALL)[0]
         before = HOST.received()
-        self.site(PANDAS)
+        with HOST.counting_downloads() as downloaded:
+            self.site(PANDAS)
+            found |= {"pandas_sent": downloaded(), "pandas_with_ssh": HOST.received() - before}
         had = {file for name in (OLD, NEW, SMALL) for file in self._entry(name).wheels + self._entry(name).python}
         new = set(self._entry(PANDAS).wheels + self._entry(PANDAS).python) - had
-        return found | {"pandas_sent": HOST.received() - before, "pandas_files": sum(file.size for file in new)}
+        found["pandas_files"] = sum(file.size for file in new)
+        assert found["pandas_sent"] >= found["pandas_files"], "the packages went through SSH"
+        return found
 
     def on_a_limited_link(self):
         """The host's link is the limit. The baseline's host takes its files over the same link."""
