@@ -1,6 +1,7 @@
 """The Linux modules' work, in a temporary folder."""
 
 import ast
+import hashlib
 import io
 import tarfile
 import zipfile
@@ -60,6 +61,9 @@ def test_cudnn_is_merged_from_each_layout_and_the_toolkit_stays_whole(root, tmp_
     assert (folder / "include/cudnn.h").read_text() == (folder / "lib64/libcudnn.so.8").read_text() == "new"
     assert (folder / "lib64/libcudart.so").stat().st_nlink == 2
     assert manifest.damage(root, "toolkit") == ""
+    names = ("include/cudnn.h", "lib64/libcudart.so", "lib64/libcudnn.so.8.9")
+    hashes = {name: hashlib.sha256((folder / name).read_bytes()).hexdigest() for name in names}
+    assert manifest.recorded_hashes(root, "cuda") == hashes
 
 
 def test_a_wrong_archive_is_named_and_completes_nothing(root, tmp_path):

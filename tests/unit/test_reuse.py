@@ -5,6 +5,7 @@ import os
 import platform
 import subprocess
 import venv
+import zipfile
 from dataclasses import replace
 from pathlib import Path
 
@@ -121,6 +122,20 @@ def test_wheels_that_overwrite_each_other_are_not_handed_on_and_spoil_no_earlier
     build(root, SECOND, ["big", "rival"], ["rival"], [FIRST])
     assert (root.build(FIRST) / SITE / "big/data.bin").read_text() == WHEELS["big"]["big/data.bin"]
     assert build(root, THIRD, ["big"], [], [SECOND]) == ["big"]
+
+
+@pytest.mark.parametrize(("text", "asked_for"), [("value = 2\n", ["small"]), ("value = 22\n", [])])
+def test_a_wheel_with_a_wrong_record_installs_and_is_never_taken_on_its_word(root, text, asked_for):
+    def alter(paths):
+        with zipfile.ZipFile(paths[0]) as archive:
+            members = {name: archive.read(name) for name in archive.namelist()} | {"small.py": text}
+        with zipfile.ZipFile(paths[0], "w") as archive:
+            for name, content in members.items():
+                archive.writestr(name, content)
+
+    build(root, FIRST, ["small"], ["small"], meanwhile=alter)
+    assert ((root.build(FIRST) / SITE / "small.py").read_text(), manifest.damage(root, FIRST)) == (text, "")
+    assert build(root, SECOND, ["small"], [], [FIRST]) == asked_for
 
 
 def test_a_file_that_is_no_wheel_is_named(root, monkeypatch):

@@ -138,6 +138,14 @@ def take(prefix: str, donated: "Donated") -> "Files":
     return same
 
 
+def _describe_by_record(path: str, row: "List[str]") -> str:
+    """Spares reading a file that has just come out of a verified wheel. A wrong hash here only prevents its reuse."""
+    found, digest = finish.status(path), re.fullmatch(r"sha256=([\w-]{43})", "".join(row[1:2]), re.ASCII)
+    if not (found and digest) or row[0].startswith("..") or row[2:] != [str(found.st_size)]:
+        return ""
+    return "%s %o" % (base64.urlsafe_b64decode(digest.group(1) + "=").hex(), found.st_mode)
+
+
 def _project(file_name: str) -> str:
     return re.sub(r"[_.]+", "_", os.path.basename(file_name).split("-")[0]).lower()
 
@@ -174,8 +182,12 @@ def record(prefix: str, wheels: "Dict[str, str]", archives: "List[str]", known: 
         if _project(path) in installed and all(len(claims[row[0]]) == 1 for row in installed[_project(path)])
     }
     paths = {path for files in whole.values() for path in files.values()}
-    found = _describe_all(paths - set(known))
-    found.update((path, known[path]) for path in paths & set(known))
+    found = {path: known[path] for path in paths & set(known)}
+    for row in (row for rows in installed.values() for row in rows):
+        path = _place(site, row[0])
+        if path in paths and path not in found:
+            found[path] = _describe_by_record(path, row)
+    found.update(_describe_all(path for path in paths if not found[path]))
     recorded = {
         identity: {name: found[path] for name, path in files.items()}
         for identity, files in whole.items()

@@ -143,11 +143,18 @@ def uses(root: Root, build: str) -> list[str]:
     return list(header(root, build).get("uses", []))
 
 
-def _with_same_content(root: Root, build: str, names: list[str]) -> set[str]:
+def recorded_hashes(root: Root, build: str) -> dict[str, str]:
     try:
-        recorded = dict(json.loads(_path(root, build, "hashes").read_text())) if names else {}
-        return {name for name, digest in _hashes(root.build(build), names).items() if recorded.get(name) == digest}
+        return dict(json.loads(_path(root, build, "hashes").read_text()))
     except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _with_same_content(root: Root, build: str, names: list[str]) -> set[str]:
+    recorded = recorded_hashes(root, build) if names else {}
+    try:
+        return {name for name, digest in _hashes(root.build(build), names).items() if recorded.get(name) == digest}
+    except OSError:
         return set()
 
 

@@ -91,6 +91,14 @@ def _unpack(root: Root, archive: str, scratch: Path, picks: list[Params]) -> Non
         raise StepError(f"{Path(archive).name} is no archive ({error}). Check its entry under 'files:'.") from None
 
 
+def _linked_hashes(root: Root, toolkit: Path, overlay: Path) -> dict[str, str]:
+    """The toolkit's recorded hashes, for those of its files that the overlay links to."""
+    recorded = manifest.recorded_hashes(root, toolkit.name)
+    by_inode = {path.lstat().st_ino: recorded.get(str(path.relative_to(toolkit))) for path in toolkit.rglob("*")}
+    found = {str(path.relative_to(overlay)): by_inode.get(path.lstat().st_ino) for path in overlay.rglob("*")}
+    return {name: digest for name, digest in found.items() if digest}
+
+
 def make_overlay(root: Root, params: Params, wait: Callable[[], None]) -> Params:
     toolkit = Path(params["toolkit"])
     with root.scratch() as scratch:
@@ -106,5 +114,5 @@ def make_overlay(root: Root, params: Params, wait: Callable[[], None]) -> Params
     missing = [pattern for pattern in params["expected"] if not any(each.exists() for each in overlay.glob(pattern))]
     if missing:
         raise StepError(f"The toolkit and cuDNN hold no {', '.join(missing)}. Are they the versions that are named?")
-    manifest.seal(root, params["build"], params["files"], params["uses"])
+    manifest.seal(root, params["build"], params["files"], params["uses"], _linked_hashes(root, toolkit, overlay))
     return {"changed": True}
