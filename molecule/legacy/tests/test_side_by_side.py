@@ -39,11 +39,12 @@ manager.shutdown_kernel(now=True)"""
 
 def test_the_installers_left_the_system_alone():
     assert HOST.output("readlink /usr/local/cuda") == "/opt/gpulab/cuda/tf14"
-    assert HOST.output("find /opt/gpulab ! -user root") == ""
+    # Users' shells leave notes in personal/.
+    assert HOST.output("find /opt/gpulab ! -user root ! -path '/opt/gpulab/personal/*'") == ""
 
 
 def test_pascal_gets_the_proprietary_module_with_the_hosts_python_3_8():
-    assert "nvidia-driver-580" in HOST.output("apt-mark showhold").split()
+    assert HOST.output("dpkg-query -W -f '${db:Status-Status}' nvidia-driver-580") == "installed"
     assert HOST.output("python3 -V").startswith("Python 3.8.")
 
 
