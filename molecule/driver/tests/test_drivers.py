@@ -85,7 +85,8 @@ def test_apts_lock_is_waited_for():
     hold = "import fcntl, os, sys; f = open('/var/lib/dpkg/lock-frontend', 'w'); fcntl.lockf(f, fcntl.LOCK_EX)"
     with LAB.start("ansible-playbook", "site.yml", "--limit", "locked") as run:
         with running("locked", f'sudo python3 -c "{hold}; import subprocess; subprocess.run(sys.argv[1:])"', "deploy"):
-            wait_for(lambda: "Refresh apt" in run.stdout.readline() or run.poll() is not None, "the run")
+            # A step is told once it proves slow, and only the lock makes this one so.
+            wait_for(lambda: "Install the packages" in run.stdout.readline() or run.poll() is not None, "the run")
             with pytest.raises(subprocess.TimeoutExpired):
                 run.wait(6)
             # A second run is turned away while the first lives.
