@@ -5,6 +5,7 @@ from typing import Any
 
 from ansible.plugins.callback import CallbackBase
 
+from ansible_collections.gpulab.stack.plugins.plugin_utils.closed_output import ignore_broken_pipes
 from ansible_collections.gpulab.stack.plugins.plugin_utils.watcher import Watcher
 from gpulab.report.collect import Collector
 from gpulab.report.summary import Summary
@@ -28,6 +29,9 @@ class CallbackModule(CallbackBase):
         super().__init__()
         self.collector = Collector()
         self._watcher = Watcher()
+
+    def v2_playbook_on_start(self, playbook: Any) -> None:
+        ignore_broken_pipes()
 
     def v2_runner_on_start(self, host: Any, task: Any) -> None:
         self._watcher.start(host.name, task)
