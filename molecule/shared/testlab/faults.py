@@ -4,11 +4,13 @@ import argparse
 import json
 import os
 import random
+import shutil
 import time
 from collections import Counter
 from contextlib import suppress
 from itertools import count, cycle, islice
 
+from gpulab.fetch.store import NOTES
 from testlab import small
 from testlab.base import STATE, wait_for, write
 from testlab.linux import Ubuntu
@@ -17,6 +19,7 @@ from testlab.scenario import Scenario, kill_tree
 DISK = "/mnt/medium"  # A disk of its own, which can be shrunk to what it holds.
 ROOT = f"{DISK}/gpulab"
 HOST = Ubuntu("faults", 90, gpus=(), gpulab_root=ROOT)
+CACHE = STATE / "faults-downloads"
 SERIES = ("1.1", "1.2")
 LAB = Scenario("faults", [HOST], "stacks: {}")
 TRAIN = small.TRAIN + 'import os, tensorflow; print(tensorflow.__version__[:3], os.environ["ROUND"])\n'
@@ -69,25 +72,39 @@ def disk_full(run):
     HOST.resize(DISK, disk.f_blocks * disk.f_frsize)
 
 
-def damage(chance, number, truncate):
-    """Damage a wheel that the controller has verified, or the part of it that the host has."""
-    name = chance.choice([each for each in wheels(number) if each["size"] > 50_000])["name"]
-    path = STATE / "faults-downloads/pypi" / name
+def drop_other_series(number):
+    """Build this round and prune, so that no build can spare the host the other TensorFlow's download."""
+    LAB.site(*pin(number)).succeeded("main verified")
+    LAB.play("prune", *pin(number)).succeeded()
+
+
+def damage(chance, number, truncate, on_host):
+    """Damage a wheel that the host lacks: the controller's verified file, or what the host has of it so far.
+
+    Returns the damaged file and its bytes.
+    """
+    kept = {each["name"] for each in wheels(number + 1)}
+    name = chance.choice([each["name"] for each in wheels(number) if each["name"] not in kept])
+    path = CACHE / "pypi" / name
     data, times = bytearray(path.read_bytes()), path.stat()
     place = chance.randrange(len(data))
     if truncate:
         del data[place:]
     else:
         data[place] ^= 0xFF
-    if chance.random() < 0.5:
-        write(HOST.path(f"{ROOT}/cache/pypi/{name}{chance.choice(['', '.part'])}"), bytes(data))
-    else:
-        path.write_bytes(data)
-        os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
+    if on_host:
+        path = HOST.path(f"{ROOT}/cache/pypi/{name}{chance.choice(['', '.part'])}")
+    write(path, bytes(data))
+    os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
+    return path, data
 
 
 DURING = {"controller killed": controller_killed, "link cut": link_cut, "disk full": disk_full}
-BEFORE = {"download truncated": True, "download corrupted": False}
+BEFORE = {
+    f"{whose} download {'truncated' if truncate else 'corrupted'}": (truncate, whose == "host's")
+    for whose in ("controller's", "host's")
+    for truncate in (True, False)
+}
 
 
 # Most of a re-pin's time is the build, so a point would seldom fall in the switch. A re-pin back to the previous
@@ -99,7 +116,7 @@ def one_point(kind, chance, old, new, seconds):
     """How it went, or None if the run had ended before the fault."""
     options = pin(new)
     if kind in BEFORE:
-        damage(chance, new, BEFORE[kind])
+        damaged, data = damage(chance, new, *BEFORE[kind])
     with LAB.start("ansible-playbook", "site.yml", *options) as run:
         if kind in DURING:
             # Until the host is planned, the run has changed nothing.
@@ -115,6 +132,8 @@ def one_point(kind, chance, old, new, seconds):
     assert between in (old, new)
     LAB.site(*options).succeeded("main verified")
     assert trains_as() == new
+    if kind in BEFORE:
+        assert not damaged.exists() or damaged.read_bytes() != data, "the runs never met the damaged file"
     return f"{'stopped' if run.returncode else 'finished'}, {'new' if between == new else 'old'} stack"
 
 
@@ -134,7 +153,9 @@ def main():
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     chance, counts = random.Random(options.seed), Counter()
-    os.environ["GPULAB_CACHE_DIR"] = str(STATE / "faults-downloads")
+    os.environ["GPULAB_CACHE_DIR"] = str(CACHE)
+    # An interrupted test may have left damage. Without its notes, the cache checks each file again.
+    shutil.rmtree(CACHE / NOTES, ignore_errors=True)
     LAB.up()
     try:
         for number in (0, 1):
@@ -145,6 +166,9 @@ def main():
         previous, current = 1, 0
         numbers = count(1)
         for point, (kind, work) in enumerate(islice(cycle(CYCLE), options.points), 1):
+            if kind in BEFORE:
+                previous, current = current, 2 * next(numbers) + current % 2
+                drop_other_series(current)
             outcome = None
             while not outcome:
                 new = previous if work == "switch" else 2 * next(numbers) + (current + 1) % 2
