@@ -47,3 +47,7 @@ class Version:
 
     def __repr__(self) -> str:
         return f"Version({self.text!r})"
+
+
+def leading_version(text: str) -> Version | None:
+    return Version(found[0]) if (found := re.match(r"[0-9]{1,9}(\.[0-9]{1,9}){0,2}", text)) else None

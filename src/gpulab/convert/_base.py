@@ -108,7 +108,7 @@ def explain(base: Base, core: Core, notes: Notes) -> None:
         notes.change(entry.line, f"The stack has {title}.")
     elif len(entry.release) > 2 and (len(version.split(".")) < 3):
         notes.change(entry.line, f"That release is not to be had, so the stack has the newest of {title}.")
-    elif entry.name not in ("tensorflow", "torch", "pytorch", "jax") or entry.extras:
+    elif entry.name not in (core.framework, BY_KEY[core.framework].packages[0]) or entry.extras:
         notes.change(entry.line, f"The stack has {title}, and gpulab picks its package and its CUDA.")
     for key, (line, why) in base.refused.items():
         if key in ("device", "python"):

@@ -1,4 +1,4 @@
-"""From the name of a library that did not load to the CUDA or cuDNN that was wanted, and by which TensorFlow."""
+"""From the name of a library that did not load to the CUDA or cuDNN that was wanted, and by which releases."""
 
 import re
 from collections.abc import Mapping
@@ -6,7 +6,8 @@ from itertools import groupby
 
 from gpulab.base.text import listed
 from gpulab.base.version import Version
-from gpulab.catalog import Catalog, TensorFlowBuild
+from gpulab.catalog import Catalog
+from gpulab.frameworks.registry import BY_KEY
 
 # From this CUDA on, the mathematical libraries are named by a major version of their own.
 _OWN_VERSIONS = Version("10.1")
@@ -43,9 +44,10 @@ def _span(versions: list[Version]) -> str:
     return str(versions[0]) if versions[0] == versions[-1] else f"{versions[0]} to {versions[-1]}"
 
 
-def _users(title: str, builds: list[tuple[Version, TensorFlowBuild]]) -> str:
-    groups = groupby(builds, key=lambda each: each[0])
-    said = [f"{version} for TensorFlow {_span([build.series for _, build in group])}" for version, group in groups]
+def _users(title: str, users: list[tuple[Version, str, Version]]) -> str:
+    """Each user is a version of the library, and the title and the series of a framework that asks for it."""
+    groups = groupby(users, key=lambda each: each[:2])
+    said = [f"{version} for {name} {_span([series for *_, series in group])}" for (version, name), group in groups]
     return f" The right {title} is {listed(said)}." if said else ""
 
 
@@ -53,13 +55,20 @@ def describe(libraries: Mapping[str, str], catalog: Catalog, framework: str | No
     """`libraries` gives a file's name for each stem. PyTorch and JAX bring their own, so they need no table."""
     names = listed(file.replace(stem, _SPELLINGS.get(stem, stem)) for stem, file in libraries.items())
     os = "windows" if any(file.endswith(".dll") for file in libraries.values()) else "linux"
-    builds = sorted((each for each in catalog.builds.values() if each.os == os), key=lambda each: each.series)
-    if framework not in (None, "tensorflow"):
-        builds = []
+    builds = [
+        (each.title, build)
+        for each in BY_KEY.values()
+        for build in sorted(each.toolkit_builds(catalog), key=lambda build: build.series)
+        if build.os == os and framework in (None, each.key)
+    ]
     numbers = {stem: number for stem, file in libraries.items() if (number := _named(file))}
     if "cudnn" in numbers:
         major = numbers["cudnn"]
-        users = [(each.cudnn_seen or each.cudnn, each) for each in builds if str(each.cudnn.major) == major]
+        users = [
+            (each.cudnn_seen or each.cudnn, name, each.series)
+            for name, each in builds
+            if str(each.cudnn.major) == major
+        ]
         # Some rows of the tested table give only the major version, which says no more than the name does.
         users = [each for each in users if len(each[0].parts) > 1]
         return f"It wanted {names}, which is cuDNN {major}.{_users('cuDNN', users)}"
@@ -67,5 +76,5 @@ def describe(libraries: Mapping[str, str], catalog: Catalog, framework: str | No
     fitting = [cuda for cuda in series if numbers and all(_fits(*each, cuda) for each in numbers.items())]
     if not fitting:
         return f"It wanted {names}."
-    users = [(each.cuda, each) for each in builds if each.cuda.series in fitting]
+    users = [(each.cuda, name, each.series) for name, each in builds if each.cuda.series in fitting]
     return f"It wanted {names}, of CUDA {_span(fitting)}.{_users('CUDA', users)}"

@@ -8,8 +8,9 @@ from pathlib import Path
 
 from gpulab.base.systems import OS
 from gpulab.base.version import Version
-from gpulab.catalog import Catalog, Gpu, Release
+from gpulab.catalog import Catalog, Gpu, Release, TensorFlowBuild
 from gpulab.cuda import Provider
+from gpulab.frameworks.found import Found, Kind
 from gpulab.frameworks.model import Finding, Stack, Target
 from gpulab.versions_file.model import FRAMEWORKS, StackSpec
 
@@ -30,13 +31,15 @@ class Wanted:
 
 class Framework(ABC):
     key: str  # In the versions file, the lock and `components`.
-    packages: tuple[str, ...]  # Its names on PyPI. A stack holds one of them.
+    packages: tuple[str, ...]  # Its names on PyPI, the plain one first. A stack holds one of them.
+    found_as: tuple[str, ...]  # The packages that give its version in someone's own environment. The first decides.
     companions: tuple[str, ...] = ()  # Packages that are compiled for one variant, and come from its index.
     plugins: tuple[str, ...] = ()  # Packages that only it may import. Every `pip freeze` lists them.
     first_for_numpy_2: Version
     always_brings_cuda = False  # On Linux, even without an extra such as [cuda12].
     uses_toolkit = False  # It loads CUDA and cuDNN from beside its environment, and not from wheels.
     compiles_at_run_time = True  # With ptxas, which has to know the GPU.
+    titled_in_tables = True  # If not, a table shows its version alone.
 
     @property
     def title(self) -> str:
@@ -60,6 +63,14 @@ class Framework(ABC):
     @abstractmethod
     def wanted(self, stack: Stack, target: Target, version: str, wheel: Path | None) -> Wanted:
         """`version` is the release as its index writes it. `wheel` is the user's own build of it."""
+
+    @abstractmethod
+    def recognize(self, found: Found) -> Kind:
+        """Which kind of build an environment holds that gpulab did not make."""
+
+    def toolkit_builds(self, catalog: Catalog) -> list[TensorFlowBuild]:
+        """Its builds that load a toolkit, each with the CUDA and the cuDNN that it asks for."""
+        return []
 
     def package(self, stack: Stack) -> str:
         return self.packages[0]
@@ -95,6 +106,13 @@ class Framework(ABC):
     def takes_later_cudnn(self, stack: Stack) -> bool:
         """Whether a later cuDNN of the same major version serves it."""
         return True
+
+    def cudnn_serves(self, stack: Stack, cudnn: Version) -> bool:
+        """Whether it runs with a cuDNN that did not come with it."""
+        built = stack.build.cudnn
+        if not self.takes_later_cudnn(stack):
+            return built.series == cudnn.series
+        return built.major == cudnn.major and cudnn >= built.series
 
     def uses_cuda_wheels(self, packages: Collection[str]) -> bool:
         """Whether it would load CUDA wheels, as a second framework among these packages."""

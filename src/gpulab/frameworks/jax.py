@@ -1,5 +1,6 @@
 """JAX. Its GPU code is in a plugin for each major version of CUDA, and only for Linux."""
 
+import re
 from collections.abc import Collection, Iterator
 from fnmatch import fnmatch
 from pathlib import Path
@@ -10,6 +11,7 @@ from gpulab.catalog import Catalog, PublishedBuild, Release
 from gpulab.cuda import FIRST_CUDNN_WITHOUT_PASCAL
 from gpulab.frameworks import pins
 from gpulab.frameworks.base import Wanted
+from gpulab.frameworks.found import ForCpu, Found, Kind, NeedsCuda
 from gpulab.frameworks.model import Finding, Stack, Target, error, warning
 from gpulab.frameworks.published import Published, build_of
 from gpulab.versions_file.model import StackSpec
@@ -21,11 +23,16 @@ def plugin(variant: str) -> str:
 
 class Jax(Published):
     key = "jax"
-    packages = ("jax",)
+    packages = found_as = ("jax",)
     first_for_numpy_2 = Version("0.4.26")
 
     def releases(self, catalog: Catalog) -> dict[Version, list[Release]]:
         return catalog.jax_releases
+
+    def recognize(self, found: Found) -> Kind:
+        names = [*found.packages, found.packages.get("jaxlib", ""), *found.conda_packages.get("jaxlib", ())]
+        built = re.search(r"(?:jax-|\+| )cuda(1[0-9])", " ".join(names))
+        return NeedsCuda(int(built[1])) if built else ForCpu()
 
     def published(self, catalog: Catalog, release: Version, os: OS) -> list[PublishedBuild]:
         """In the table's order: CUDA 12 comes first, because it supports the most cards and drivers."""

@@ -5,10 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from gpulab.base.systems import OS
-from gpulab.base.version import Version
+from gpulab.base.version import Version, leading_version
 from gpulab.catalog import Catalog, Evidence, PublishedBuild, Publisher, Release
 from gpulab.frameworks import pins
 from gpulab.frameworks.base import Wanted
+from gpulab.frameworks.found import ForCpu, Found, Kind, Unclear, WithCuda
 from gpulab.frameworks.model import Finding, Stack, Target, error
 from gpulab.frameworks.published import Published, build_of
 from gpulab.versions_file.model import StackSpec
@@ -20,7 +21,7 @@ def variant_for(cuda: Version) -> str:
 
 class PyTorch(Published):
     key = "pytorch"
-    packages = ("torch",)
+    packages = found_as = ("torch",)
     companions = ("torchvision", "torchaudio")
     first_for_numpy_2 = Version("2.3")
     always_brings_cuda = True
@@ -28,6 +29,12 @@ class PyTorch(Published):
 
     def releases(self, catalog: Catalog) -> dict[Version, list[Release]]:
         return catalog.pytorch_releases
+
+    def recognize(self, found: Found) -> Kind:
+        if found.torch_cuda is None:
+            return Unclear("It does not say which CUDA it was built for.")
+        cuda = leading_version(found.torch_cuda)
+        return WithCuda(cuda) if cuda else ForCpu()
 
     def published(self, catalog: Catalog, release: Version, os: OS) -> list[PublishedBuild]:
         """PyPI's build comes first, and on Windows the one of the same CUDA. Then what is surest, then the newest."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 
 from gpulab.base.systems import FRAMEWORKS
+from gpulab.frameworks.registry import BY_KEY
 
 MASK = "$REDACTED$"  # What Ansible puts in place of a Vault value.
 SWITCH_ON = "Switch it on or mend the connection, and run again."
@@ -28,7 +29,7 @@ def printable(text: str) -> str:
 def framework(versions: Mapping[str, str], variant: str = "") -> str:
     """A stack in a few words, such as "PyTorch 2.14.1 cu126". A bare number is a TensorFlow."""
     name = next((name for name in FRAMEWORKS if versions.get(name)), None)
-    title = "" if name in (None, "tensorflow") else TITLES[str(name)]
+    title = TITLES[name] if name and BY_KEY[name].titled_in_tables else ""
     return " ".join(filter(None, [title, name and versions[name], variant]))
 
 

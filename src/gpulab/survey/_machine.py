@@ -1,4 +1,4 @@
-"""A surveyed host, and what the rules of every framework ask of it."""
+"""A surveyed host, and how well a framework's build fits it."""
 
 import re
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from pathlib import Path
 from gpulab.base.errors import InputError
 from gpulab.base.systems import OS
 from gpulab.base.text import Decoded, listed
-from gpulab.base.version import Version
+from gpulab.base.version import Version, leading_version
 from gpulab.catalog import Catalog, Gpu
 from gpulab.resolve import drivers
 from gpulab.resolve.judge import evaluate
@@ -18,7 +18,6 @@ from gpulab.survey._model import Environment, Installed, Verdict
 from gpulab.versions_file import reader
 
 Outcome = tuple[Verdict, str]
-CPU_BUILD = Verdict.CPU, "It is a build for the CPU."
 CUDAS = re.compile(r"cudatoolkit|cuda-cudart|nvidia-cuda-runtime(-cu[0-9]+)?")
 CUDNNS = re.compile(r"cudnn|nvidia-cudnn-cu[0-9]+")
 
@@ -32,10 +31,6 @@ class Machine:
     avx: bool
     toolkits: tuple[Installed, ...]
     cudnns: tuple[Installed, ...]
-
-
-def leading_version(text: str) -> Version | None:
-    return Version(found[0]) if (found := re.match(r"[0-9]{1,9}(\.[0-9]{1,9}){0,2}", text)) else None
 
 
 def newest_first(texts: Iterable[str]) -> list[Version]:

@@ -45,8 +45,8 @@ class Benchmark:
     framework: str = frameworks.DEFAULT
 
     def as_json(self) -> dict[str, Any]:
-        named = {self.framework if key == "tensorflow" else key: value for key, value in asdict(self).items()}
-        return {key: value for key, value in named.items() if key != "framework"}
+        run = {"data": self.data, "steps": self.steps, "devices": [asdict(each) for each in self.devices]}
+        return {"stack": self.stack, self.framework: self.tensorflow, **run}
 
     def _titled(self) -> list[tuple[str, Device]]:
         *gpus, cpu = self.devices

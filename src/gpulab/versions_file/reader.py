@@ -285,7 +285,7 @@ def _own_file(node: Node, folder: Path) -> OwnFile:
         raise InputError(f"{file.name!r} is not a plain file name.", "Rename it with ASCII letters.", node.line)
     if file.product != "driver" and len(file.version.parts) < 2:
         raise InputError("'version' needs its minor number.", 'Write it like "6.0".', found["version"].line)
-    if file.product == "tensorflow" and not file.name.endswith(".whl"):
+    if file.product in FRAMEWORKS and not file.name.endswith(".whl"):
         raise InputError(f"{file.name} is not a wheel.", "Give the .whl file, under its own name.", node.line)
     if (file.product, file.os) == ("driver", "linux"):
         raise InputError(

@@ -1,5 +1,6 @@
 """TensorFlow, which loads CUDA from a toolkit beside the environment."""
 
+import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
@@ -7,10 +8,11 @@ from packaging.utils import canonicalize_name
 
 from gpulab.base.systems import OS
 from gpulab.base.version import Version
-from gpulab.catalog import Catalog, Gpu, Release
+from gpulab.catalog import Catalog, Gpu, Release, TensorFlowBuild
 from gpulab.cuda import Provider
 from gpulab.frameworks import pins
 from gpulab.frameworks.base import Framework, Wanted
+from gpulab.frameworks.found import ForCpu, Found, Kind, NeedsToolkit, Unusable, WithCuda
 from gpulab.frameworks.model import Finding, Stack, Target
 from gpulab.frameworks.tensorflow import fill, rules
 from gpulab.frameworks.tensorflow.wheel import inspect
@@ -30,9 +32,11 @@ _CPU = "tensorflow-cpu"
 class TensorFlow(Framework):
     key = "tensorflow"
     packages = fill.FLAVOURS
+    found_as = ("tensorflow-gpu", "tensorflow", _CPU, "tensorflow-intel")
     plugins = ("tensorflow-io-gcs-filesystem",)
     first_for_numpy_2 = Version("2.18")
     uses_toolkit = True
+    titled_in_tables = False
 
     def releases(self, catalog: Catalog) -> dict[Version, list[Release]]:
         return catalog.releases
@@ -47,6 +51,20 @@ class TensorFlow(Framework):
     def provider(self, stack: Stack) -> Provider:
         default = Provider.CONDA_FORGE if stack.cuda and stack.cuda.major >= 12 else Provider.NVIDIA
         return Provider(stack.spec.cuda_source or default)
+
+    def recognize(self, found: Found) -> Kind:
+        if conda := found.conda_packages.get("tensorflow-base"):
+            # conda builds TensorFlow itself, for the CUDA that it installs beside it.
+            return WithCuda(found.cudas[0].series) if found.cudas and re.search("gpu|cuda", conda[1]) else ForCpu()
+        plain_has_gpu = found.version >= Version("2.1") or found.version.series == Version("1.15")
+        if not ("tensorflow-gpu" in found.packages or ("tensorflow" in found.packages and plain_has_gpu)):
+            return ForCpu()
+        if found.os == "windows" and found.version.series > fill.LAST_WINDOWS_GPU:
+            return Unusable(f"{fill.LAST_WINDOWS_GPU} was the last with a GPU build for native Windows.")
+        return NeedsToolkit()
+
+    def toolkit_builds(self, catalog: Catalog) -> list[TensorFlowBuild]:
+        return list(catalog.builds.values())
 
     def package(self, stack: Stack) -> str:
         if stack.cuda:

@@ -69,10 +69,7 @@ def _keras_among_packages(stack: Stack, target: Target) -> Iterator[Finding]:
 
 
 def cudnn_serves(stack: Stack, cudnn: Version) -> bool:
-    built = stack.build.cudnn
-    if stack.version < FIRST_TO_TAKE_LATER_CUDNN:
-        return built.series == cudnn.series
-    return built.major == cudnn.major and cudnn >= built.series
+    return stack.framework.cudnn_serves(stack, cudnn)
 
 
 def _keras(stack: Stack) -> Iterator[Finding]:
