@@ -134,6 +134,21 @@ def test_a_full_gpu_is_not_checked(convolution):
     assert (found.busy, found.result) == (True, "verified; GPU 0 computation not checked")
 
 
+@pytest.mark.parametrize(
+    ("cards", "uncomputed"),
+    [("a", ()), ("A", ("a",)), ("Aa", ()), ("AA", ("a",)), ("AaB", ("b",)), ("AB", ("a", "b"))],
+)
+def test_the_models_that_have_not_computed(cards, uncomputed):
+    """A capital is a full card."""
+    computed = {"free_mib": 8000, "convolution": {"difference": "0", "log": ""}}
+    gpus = [
+        {"driver": "580.142", "model": each.lower(), **({"free_mib": 10} if each.isupper() else computed)}
+        for each in cards
+    ]
+    assert judge({"driver/gpus": gpus, "libraries/gpus": list(cards)}).uncomputed == uncomputed
+    assert judge({"driver/gpus": gpus, "libraries/gpus": list(cards)}, compute=False).uncomputed == ()
+
+
 def test_what_was_left_out_is_said():
     assert judge({"driver/gpus": []}, gpu=False).result == "verified; GPU not checked"
     assert judge(compute=False).result == "verified; GPU computation not checked"

@@ -38,6 +38,7 @@ def busy(name: str) -> Check:
 @dataclass(frozen=True)
 class Verdict:
     checks: list[Check]
+    uncomputed: tuple[str, ...] = ()  # The GPU models of which no card has computed, because all were busy.
 
     def having(self, *statuses: str) -> list[Check]:
         return [check for check in self.checks if check.status in statuses]

@@ -102,7 +102,16 @@ def judge(stack: Json, expect: Json, output: str) -> Verdict:
     if has_gpu:
         checks += _gpu_list(stack, expect, seen)
         checks += _computation(expect, seen)
-    return Verdict([*checks, *users_code.checks(seen, gpu_stack, has_gpu)])
+    uncomputed = _uncomputed(seen["driver"]["gpus"], checks) if has_gpu else ()
+    return Verdict([*checks, *users_code.checks(seen, gpu_stack, has_gpu)], uncomputed)
+
+
+def _uncomputed(gpus: list[Json], checks: list[Check]) -> tuple[str, ...]:
+    waiting = {each.name for each in checks if each.busy}
+    tried = {gpu.get("model") for index, gpu in enumerate(gpus) if f"GPU {index} computation" not in waiting}
+    return tuple(
+        dict.fromkeys(gpu.get("name") or gpu.get("model", "GPU") for gpu in gpus if gpu.get("model") not in tried)
+    )
 
 
 def _driver(stack: Json, expect: Json, driver: Json) -> Iterator[Check]:
