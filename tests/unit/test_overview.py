@@ -1,10 +1,10 @@
-"""What a run tells the report, and which steps start early."""
+"""What a run tells the report."""
 
 from dataclasses import replace
 
 import pytest
 
-from gpulab.plan import head_start, overview, smi
+from gpulab.plan import overview, smi
 from gpulab.plan.site import plan_site
 from gpulab.plan.upkeep import plan_verify
 from gpulab.verify.rows import row_after
@@ -53,30 +53,3 @@ def test_a_stack_that_passes_is_still_reported_when_it_has_drifted_or_is_behind(
     assert [state(each) for each in (ready, drifted, replace(ready, lock=lock))] == ["ok", "drift", "behind"]
     row = plan_site(drifted).rows[-1]
     assert (row["state"], row["drift"], row["versions"]["tensorflow"]) == ("drift", "a.py was added", "2.22.0")
-
-
-def test_each_early_step_comes_after_what_it_builds_on():
-    plan = plan_site(host(**working("580.142"))).for_roles()
-    jobs = head_start.jobs(plan)
-    kinds = {job["name"].partition("-")[0]: [each.partition("-")[0] for each in job["after"]] for job in jobs}
-    assert kinds == {
-        "conda_prefix env": [],
-        "wheels env": ["conda_prefix env"],
-        "conda_prefix toolkit": [],
-        "overlay cuda": ["conda_prefix toolkit"],
-        "conda_prefix conda": [],
-    }
-    places = {f"/opt/gpulab/cache/{file['source']}/{file['name']}" for file in plan["files"]}
-    assert {path for job in jobs for path in job["needs"]} == places
-    assert head_start.jobs(plan | {"os": "windows"}) == []
-
-
-def test_an_archive_that_another_step_reads_is_not_used_up():
-    plan = plan_site(host(**working("580.142"))).for_roles()
-    (overlay,) = plan["overlays"].values()
-    used_up = [path for job in head_start.jobs(plan) for path in job["uses_up"]]
-    assert set(overlay["archives"]) <= set(used_up)
-    assert not [path for path in used_up if "/libgcc-1" in path]
-    plan["runfile_toolkits"] = {"later": {}}
-    plan["overlays"]["left to its role"] = overlay | {"uses": ["later"]}
-    assert not set(overlay["archives"]) & {path for job in head_start.jobs(plan) for path in job["uses_up"]}
