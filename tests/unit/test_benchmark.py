@@ -46,7 +46,7 @@ def test_the_means_and_the_speed_up():
         ([], "", "this is a CPU stack"),
         ([{"name": "T4"}], "cuda-1", "gpulab_verify_compute"),
         ([{"name": "T4", "busy": "its load is 99%"}], "cuda-1", "busy: its load"),
-        ([{"name": "T4", "error": "InternalError", "log": "CUDA_ERROR_OUT_OF_MEMORY"}], "cuda-1", "busy"),
+        ([{"name": "T4", "error": "InternalError", "log": "", "cards": [{"free_mib": 10}]}], "cuda-1", "busy"),
     ],
 )
 def test_a_gpu_that_is_not_measured(gpus, cuda, reason):
@@ -114,7 +114,7 @@ def test_the_users_mnist_is_checked_on_the_controller(tmp_path, monkeypatch):
     ],
 )
 def test_which_gpus_are_measured(monkeypatch, card, holders, compute, outcome):
-    cards = f"GPU-a, 0x1EB810DE, {card}, Tesla T4\nGPU-b, 0x128B10DE, 2000, 0, GT 710\n"
+    cards = f"GPU-a, 0x1EB810DE, {card.replace(',', ', 16000,')}, Tesla T4\nGPU-b, 0x128B10DE, 2000, 2000, 0, GT 710\n"
     monkeypatch.setattr(program, "run", lambda command, _: {"output": cards if "-gpu=" in command[1] else holders})
     monkeypatch.setattr(program, "measure", lambda request, device, visible: {"visible": visible})
     seen = program.measure_all(ASKED | {"smi": "", "ignored": ["128b"], "compute": compute})

@@ -73,7 +73,10 @@ def test_a_mig_instance_is_used_when_there_is_no_whole_card():
     enabled = {MIG: "Enabled"}
     assert cards.for_probe(server(2, {0: enabled}, smi_list=MIG_LIST)) == [uuid(1)]
     machine = server(2, {0: enabled, 1: enabled}, smi_list=MIG_LIST)
-    assert (cards.for_probe(machine), warnings(machine)) == (["MIG-1"], {"(gpu 0000:1b:00.0)": "no MIG instance"})
+    assert (cards.for_probe(machine), warnings(machine)) == (
+        ["MIG-1", uuid(0)],
+        {"(gpu 0000:1b:00.0)": "no MIG instance"},
+    )
 
 
 @pytest.mark.parametrize(

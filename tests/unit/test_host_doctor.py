@@ -244,7 +244,7 @@ def test_a_crash_on_the_gpu_is_not_taken_for_a_failed_import(tmp_path, monkeypat
     crash = "print('12:00: I chatter\\n12:01: F driver.cc] Check failed', flush=True); os._exit(6)"
     (tmp_path / "tensorflow.py").write_text(f"import os\n__version__ = '1.4'\ndef __getattr__(name): {crash}")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    (finding,) = python.tensorflow_findings(python.look(sys.executable), 1, explained=False)
+    (finding,) = python.framework_findings(python.look(sys.executable), 1, explained=False)
     assert finding.message.endswith("sees 0 of 1 GPUs. It says: it ended with status 6. F driver.cc] Check failed.")
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from gpulab.onhost import benchmark, probe
+from gpulab.onhost import benchmark, probe, smi
 from gpulab.onhost.doctor import gpus
 from gpulab.plan import overview
 from gpulab.plan.facts import HostFacts
@@ -39,7 +39,7 @@ def test_its_job_defers_a_driver_change():
 def test_the_probe_tells_a_full_gpu(state, has_room, monkeypatch):
     monkeypatch.setattr(probe, "run", lambda command: {"status": 0, "output": SEEN[state]["driver"]["output"]})
     (gpu,) = probe.look_at_driver({"smi": "", "ignored": []})["gpus"]
-    assert (gpu["free_mib"] >= verdict.NEEDED_MIB) == has_room
+    assert (gpu["free_mib"] >= smi.NEEDED_MIB) == has_room
     assert probe.look_at_driver({"smi": "", "ignored": ["2335"]})["gpus"] == []
 
 
@@ -59,4 +59,4 @@ def test_the_report_gets_the_memory_and_its_holder():
 def test_the_doctor_finds_the_holder_and_the_benchmark_waits_for_it(state, fraction, pids):
     (gpu,) = gpus.parse(H100[state]["doctor"]["--query-gpu"], H100[state]["doctor"]["--query-compute-apps"])
     assert (gpu["suggested_fraction"], [each["pid"] for each in gpu["processes"]]) == (fraction, pids)
-    assert bool(benchmark.why_busy(H100[state]["benchmark"][0], verdict.NEEDED_MIB)) == bool(pids)
+    assert bool(benchmark.why_busy(H100[state]["benchmark"][0])) == bool(pids)

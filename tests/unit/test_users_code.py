@@ -99,11 +99,6 @@ def test_which_imports_fail_a_stack(kind, gpu, result):
     assert verdict(BROKEN | {"outcome": kind}, gpu=gpu).result == result
 
 
-def test_a_smoke_test_is_excused_only_by_someone_elses_job():
-    full = {"smoke_test": {"status": 1, "output": "CUDA out of memory"}, "gpu": (True, True)}
-    assert (verdict(**full, gpu_in_use=True).busy, verdict(**full, gpu_in_use=False).result) == (True, "FAILED")
-
-
 @pytest.mark.parametrize(
     ("live", "rollback_target", "others", "failed", "has_pass"),
     [

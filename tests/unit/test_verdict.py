@@ -130,7 +130,7 @@ def test_a_python_that_does_not_run():
 
 @pytest.mark.parametrize("convolution", [None, {"error": "InternalError", "log": "CUDA_ERROR_OUT_OF_MEMORY"}])
 def test_a_full_gpu_is_not_checked(convolution):
-    found = judge({"driver/gpus/0/convolution": convolution})
+    found = judge({"driver/gpus/0/convolution": convolution, "driver/gpus/0/free_mib": 100})
     assert (found.busy, found.result) == (True, "verified; GPU 0 computation not checked")
 
 
@@ -163,7 +163,7 @@ LEARNED = {"losses": ["0.7", "0.1"], "log": ""}
         (LEARNED, "verified", ""),
         ({"error": "No algorithm worked!", "log": ""}, "FAILED", "does not train on GPU 0: No algorithm worked!"),
         ({"losses": ["0.7", "nan"], "log": ""}, "FAILED", "0.70 to nan on GPU 0"),
-        ({"error": "RESOURCE_EXHAUSTED", "log": ""}, "verified; GPU 0 training not checked", "Busy"),
+        ({"error": "RESOURCE_EXHAUSTED", "log": ""}, "FAILED", "RESOURCE_EXHAUSTED"),
     ],
 )
 def test_training_on_a_gpu(stage, result, said):
@@ -191,7 +191,7 @@ def test_the_probe_computes_on_each_free_gpu_and_then_on_all(monkeypatch):
     def stages(*free):
         ran, gpus = [], [{"uuid": str(index), "free_mib": mib} for index, mib in enumerate(free)]
         monkeypatch.setattr(probe, "run_stage", lambda name, visible: ran.append(f"{name} {visible}") or {})
-        probe._compute({"needed_mib": 900}, {"driver": {"gpus": gpus}})
+        probe._compute({}, {"driver": {"gpus": gpus}})
         return ran
 
     assert stages(8000, None) == ["convolution 0", "model 0", "convolution 1", "model 1", "all_reduce 0,1"]
@@ -200,12 +200,12 @@ def test_the_probe_computes_on_each_free_gpu_and_then_on_all(monkeypatch):
 
 @pytest.mark.parametrize(
     ("only", "options", "gpus"),
-    [(["GPU-b"], ["-i", "GPU-b"], [("GPU-b", 50)]), (["MIG-x"], [], [("MIG-x", None)])],
+    [(["GPU-b"], ["-i", "GPU-b"], [("GPU-b", 50)]), (["MIG-x", "GPU-b"], ["-i", "GPU-b"], [("MIG-x", None)])],
 )
 def test_the_probe_asks_only_for_the_chosen_cards(monkeypatch, only, options, gpus):
     def run(command):
         assert command[3:] == options
-        rows = [f"0x233010DE, 580.142, {uuid}, 50\n" for uuid in options[1:] or ("GPU-a", "GPU-b")]
+        rows = [f"0x233010DE, 580.142, {uuid}, 50\n" for uuid in options[1:]]
         return {"status": 0, "output": "".join(rows)}
 
     monkeypatch.setattr(probe, "run", run)

@@ -81,7 +81,7 @@ def nvidia_smi(*arguments):
         return
     for index, pci_id in enumerate(gpus()):
         values = {"pci.device_id": f"0x{pci_id}10DE", "driver_version": read("driver"), "name": "Stand-in GPU"}
-        values |= {"uuid": f"GPU-{index}", "utilization.gpu": "0"}
+        values |= {"uuid": f"GPU-{index}", "utilization.gpu": "0", "compute_mode": "Default"}
         free, unit = int(read("free-memory") or 8000), "" if "nounits" in "".join(arguments) else " MiB"
         memory = {"total": 8192, "free": free, "used": 8192 - free}
         values |= {f"memory.{name}": f"{mib}{unit}" for name, mib in memory.items()}

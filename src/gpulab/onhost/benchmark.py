@@ -11,8 +11,6 @@ import sys
 import time
 
 from . import frameworks, programs, smi
-from .frameworks.tensorflow import TimedModel  # noqa: F401 (The first release had it here.)
-from .smi import number
 
 MYPY = False
 if MYPY:
@@ -32,32 +30,14 @@ def run(command: "List[str]", seconds: int, environment: "Any" = None) -> "Json"
     return programs.run(command, seconds, environment)
 
 
-def ask_driver(request: "Json", query: str) -> "List[List[str]]":
-    table, _, names = query[len("--query-") :].partition("=")
-    fields = names.split(",")
-    printed = run(smi.command(request["smi"], table, fields), 120)["output"]
-    return [[row[field] for field in fields] for row in smi.rows(printed, fields)]
-
-
 def list_gpus(request: "Json") -> "List[Json]":
-    fields = ["uuid", "pci.device_id", "memory.free", "utilization.gpu", "name"]
-    rows = smi.cards(lambda command: run(command, 120), request, fields)["rows"]
-    holders = ask_driver(request, "--query-compute-apps=gpu_uuid,used_memory") if rows else []
-    return [
-        {
-            "uuid": row["uuid"],
-            "name": row["name"],
-            "free_mib": number(row["memory.free"]),
-            "percent": number(row["utilization.gpu"]),
-            "held_mib": sum(number(mib) or 0 for uuid, mib in holders if uuid == row["uuid"]),
-        }
-        for row in rows
-    ]
+    return smi.loads(lambda command: run(command, 120), request)
 
 
-def why_busy(gpu: "Json", needed_mib: int) -> str:
-    if gpu["free_mib"] is not None and gpu["free_mib"] < needed_mib:
-        return "only %d MiB of its memory is free" % gpu["free_mib"]
+def why_busy(gpu: "Json") -> str:
+    """A time means little on a card that others use, even if there is room."""
+    if smi.why_taken(gpu):
+        return smi.why_taken(gpu)
     if gpu["held_mib"] >= BUSY_MIB:
         return "other jobs hold %d MiB of its memory" % gpu["held_mib"]
     if (gpu["percent"] or 0) >= BUSY_PERCENT:
@@ -157,8 +137,10 @@ def measure_all(request: "Json") -> "Json":
     for gpu in gpus if request["compute"] else []:
         # Someone may have started a job while the card before was measured.
         now = next((each for each in list_gpus(request) if each["uuid"] == gpu["uuid"]), gpu)
-        busy = why_busy(now, request["needed_mib"])
+        busy = why_busy(now)
         gpu.update({"busy": busy} if busy else measure(request, "/gpu:0", gpu["uuid"]))
+        if "error" in gpu:
+            gpu["cards"] = [each for each in list_gpus(request) if each["uuid"] == gpu["uuid"]]
     return {"gpus": gpus, "cpu": dict(measure(request, "/cpu:0", "-1"), name=processor_name())}
 
 

@@ -13,10 +13,8 @@ import shutil
 import sys
 import tempfile
 
-from . import cuda_wheels, frameworks, imports, programs, smi
-from .benchmark import generated_data, why_busy
-from .benchmark import list_gpus as gpu_loads
-from .frameworks.tensorflow import list_gpus, session_options  # noqa: F401 (The first release had them here.)
+from . import compiler, cuda_wheels, frameworks, imports, programs, smi
+from .benchmark import generated_data
 from .programs import WINDOWS, loaded_files
 
 MYPY = False
@@ -135,6 +133,7 @@ def stage_training(request: "Json", seen: "Json") -> None:
     backend = os.environ.get("KERAS_BACKEND") or adapter.KERAS_BACKEND
     if backend == adapter.KERAS_BACKEND or not request.get("keras", True):
         seen[name] = str(adapter.load().__version__)
+        seen["compilers"] = [compiler.look(*each) for each in sorted(adapter.compilers().items())]
     else:
         seen["other_backend"] = backend  # Two frameworks in one process can crash it, so only Keras's is imported.
     if not request.get("keras", True):
@@ -176,6 +175,10 @@ def stage_model(request: "Json", seen: "Json", kind: str = "gpu") -> None:
     seen["losses"] = _fit(layers, images, labels)
 
 
+def stage_product(request: "Json", seen: "Json", kind: str = "gpu") -> None:
+    seen["product"] = repr(_adapter(request).compiled_product(kind))
+
+
 def stage_all_reduce(request: "Json", seen: "Json") -> None:
     seen["sums"] = [repr(each) for each in _adapter(request).all_reduce("gpu")]
 
@@ -185,6 +188,7 @@ STAGES = {
     "training": stage_training,
     "convolution": stage_convolution,
     "model": stage_model,
+    "product": stage_product,
     "all_reduce": stage_all_reduce,
 }  # type: Dict[str, Any]
 
@@ -201,49 +205,86 @@ def run_stage(name: str, visible: "Any") -> "Json":
     )
 
 
-def _look_at_users_code(request: "Json", visible: "Any") -> "Json":
-    """The packages and the smoke test get an empty home folder and an empty current folder."""
+def _cards_now(request: "Json", visible: "Any") -> "List[Json]":
+    """A job may start at any time, so nvidia-smi is asked again after each failure."""
+    found = [] if visible == "-1" else smi.loads(run, request)
+    return [card for card in found if visible is None or card["uuid"] in visible.split(",")]
+
+
+def _on_gpus(request: "Json", name: str, visible: "Any") -> "Json":
+    stage = run_stage(name, visible)
+    return dict(stage, cards=_cards_now(request, visible)) if "error" in stage else stage
+
+
+def _as_a_user(request: "Json", visible: "Any") -> "Any":
+    """The environment and the current folder. That and the home folder are empty."""
     home, folder = (tempfile.mkdtemp(prefix=prefix) for prefix in ("home-", "work-"))
-    environment = dict(programs.child_environment(_adapter(request), visible), HOME=home, USERPROFILE=home)
-    seen = {"imports": imports.check(_PYTHON, request.get("packages", []), environment, folder)}  # type: Json
+    environment = programs.child_environment(_adapter(request), visible, as_users=True)
+    return dict(environment, HOME=home, USERPROFILE=home), folder
+
+
+def _smoke_test(request: "Json", visible: "Any") -> "Json":
+    environment, folder = _as_a_user(request, visible)
+    path = os.path.join(folder, "smoke_test.py")
+    with open(path, "w", encoding="utf-8") as stream:
+        stream.write(request["smoke_test"]["text"])
+    done = programs.run(_PYTHON + ["-B", "-u", path], SMOKE_TEST_SECONDS, environment, folder)
+    output = done["output"].replace(path, request["smoke_test"]["name"])
+    cards = _cards_now(request, visible) if done["status"] else []
+    return {"status": done["status"], "output": output[-4000:], "cards": cards}
+
+
+def _look_at_users_code(request: "Json", visible: "Any") -> "Json":
+    seen = {"imports": imports.check(_PYTHON, request.get("packages", []), *_as_a_user(request, visible))}  # type: Json
     if request.get("smoke_test"):
-        path = os.path.join(folder, "smoke_test.py")
-        with open(path, "w", encoding="utf-8") as stream:
-            stream.write(request["smoke_test"]["text"])
-        done = programs.run(_PYTHON + ["-B", "-u", path], SMOKE_TEST_SECONDS, environment, folder)
-        output = done["output"].replace(path, request["smoke_test"]["name"])
-        seen["smoke_test"] = {"status": done["status"], "output": output[-4000:]}
-        if done["status"] and visible != "-1":
-            seen["gpu_in_use"] = any(why_busy(gpu, request["needed_mib"]) for gpu in gpu_loads(request))
+        done = seen["smoke_test"] = _smoke_test(request, visible)
+        free = [card["uuid"] for card in done["cards"] if not smi.why_taken(card)]
+        # Nothing tells which card the script used, and a taken one must not excuse a failure on another.
+        if 0 < len(free) < len(done["cards"]):
+            done["on_free_cards"] = _smoke_test(request, ",".join(free))
     return seen
 
 
 def _compute(request: "Json", seen: "Json") -> None:
     gpus = seen["driver"]["gpus"]
-    free = [gpu for gpu in gpus if gpu["free_mib"] is None or gpu["free_mib"] >= request["needed_mib"]]
-    for gpu in free:
-        gpu["convolution"] = run_stage("convolution", gpu["uuid"])
-        if "error" not in gpu["convolution"]:
-            gpu["training"] = run_stage("model", gpu["uuid"])
-    if len(gpus) > 1 and all("training" in gpu for gpu in gpus):
-        seen["all_reduce"] = run_stage("all_reduce", ",".join(gpu["uuid"] for gpu in gpus))
+    for gpu in gpus:
+        if not smi.why_taken(gpu):
+            gpu["convolution"] = _on_gpus(request, "convolution", gpu["uuid"])
+            if "error" not in gpu["convolution"]:
+                gpu["training"] = _on_gpus(request, "model", gpu["uuid"])
+    working = [gpu for gpu in gpus if "training" in gpu]
+    if hasattr(_adapter(request), "compiled_product"):
+        for gpu in {gpu["model"]: gpu for gpu in working}.values():
+            gpu["product"] = _on_gpus(request, "product", gpu["uuid"])
+    if len(working) == len(gpus) > 1:
+        seen["all_reduce"] = _on_gpus(request, "all_reduce", ",".join(gpu["uuid"] for gpu in gpus))
 
 
 def _look_at_cuda(request: "Json", seen: "Json") -> "Any":
-    """Returns the value of CUDA_VISIBLE_DEVICES that shows the stack's GPUs."""
+    """Returns the value of CUDA_VISIBLE_DEVICES for the user's code, or None for what users get."""
     seen["cuda"], seen["driver"] = os.path.realpath(request["cuda"] or sys.prefix), look_at_driver(request)
     if request["cuda"]:
         seen["toolkit"] = look_at_toolkit(request)
     else:
         seen["wheels"] = dict(zip(("count", "damage"), cuda_wheels.look(read=True)))
-    chosen = (
-        ",".join(gpu["uuid"] for gpu in seen["driver"]["gpus"]) if request["ignored"] or request.get("only") else None
-    )
-    visible = chosen if request["gpu"] else "-1"
-    seen["libraries"] = run_stage("libraries", visible)
-    if request["gpu"] and request["compute"]:
+    gpus, own = seen["driver"]["gpus"], programs.stack_variables()
+    if not (request["gpu"] and gpus):
+        seen["libraries"] = run_stage("libraries", "-1")
+        return "-1"
+    loads = {card["uuid"]: card for card in _cards_now(request, None)}
+    for gpu in gpus:
+        gpu.update(loads.get(gpu["uuid"], {}))
+    named, some_left_out = ",".join(gpu["uuid"] for gpu in gpus), request["ignored"] or request.get("only")
+    visible = named if some_left_out or "CUDA_VISIBLE_DEVICES" in own else None
+    stage = seen["libraries"] = run_stage("libraries", visible)
+    if "error" in stage or len(gpus if stage["gpus"] is None else stage["gpus"]) < len(gpus):
+        stage["cards"] = _cards_now(request, None)
+    seen["hiding"] = _adapter(request).hides_gpus(own)
+    if own.get("CUDA_VISIBLE_DEVICES", "0")[:1] in ("", "-"):
+        seen["hiding"].append("CUDA_VISIBLE_DEVICES")
+    if request["compute"]:
         _compute(request, seen)
-    return visible
+    return named if some_left_out else None
 
 
 def look(request: "Json") -> "Json":

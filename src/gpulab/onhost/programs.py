@@ -9,6 +9,8 @@ import tempfile
 import traceback
 from contextlib import suppress
 
+from . import frameworks
+
 MYPY = False
 if MYPY:
     from typing import Any, Callable, Dict, List, Optional
@@ -123,18 +125,35 @@ def loaded_files() -> "List[str]":
         return paths
 
 
+def _stack_setting(name: str, otherwise: "Any" = None) -> "Any":
+    """Of the stack that this Python belongs to. Its start-up hook has imported the settings."""
+    return getattr(sys.modules.get("_gpulab_settings"), name, otherwise)
+
+
 def stack_variables() -> "Dict[str, str]":
-    """The `env` of the stack that this Python belongs to. Its start-up hook has imported the settings."""
-    return dict(getattr(sys.modules.get("_gpulab_settings"), "ENV", {}))
+    """The stack's `env`."""
+    return dict(_stack_setting("ENV", {}))
 
 
-def child_environment(adapter: "Any", visible: "Optional[str]") -> "Dict[str, str]":
-    """For another Python of this stack, whose start-up hook then sets the stack's `env` just as it does for users."""
-    own = stack_variables()
-    defaults = dict(adapter.VARIABLES, **(adapter.CPU_VARIABLES if visible == "-1" else {}))
+def stack_share() -> float:
+    """The stack's gpu_memory, or 0 if that is no fraction."""
+    setting = _stack_setting("GPU_MEMORY", 0)
+    return 0 if isinstance(setting, str) else float(setting)
+
+
+def child_environment(adapter: "Any", visible: "Optional[str]", as_users: bool = False) -> "Dict[str, str]":
+    """For another Python of this stack, whose start-up hook then sets the stack's `env` just as it does for users.
+
+    Where a GPU stack's `env` chooses the devices, gpulab's own work gets the one that it needs all the same.
+    """
+    own, on_cpu = stack_variables(), visible == "-1"
+    defaults = dict(adapter.VARIABLES, **(adapter.CPU_VARIABLES if on_cpu else {}))
     dropped = set(own) | {"CUDA_VISIBLE_DEVICES", "KERAS_BACKEND"}
     environment = {name: value for name, value in os.environ.items() if name not in dropped - {"PATH", "HOME"}}
     environment.update((name, value) for name, value in defaults.items() if name not in own)
+    if _stack_setting("GPU", _stack_setting("CUDA")) and (on_cpu or not as_users):
+        for each in frameworks.ADAPTERS.values():  # Keras's backend may be another of them.
+            environment.update(each.for_device(dict(os.environ, **own), "cpu" if on_cpu else "gpu"))
     environment["NO_GCE_CHECK"] = "true"
     if visible is not None:
         environment["CUDA_VISIBLE_DEVICES"] = visible

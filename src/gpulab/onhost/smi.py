@@ -1,10 +1,15 @@
 """Asking nvidia-smi for a table, and reading it."""
 
+from . import programs
+
 MYPY = False
 if MYPY:
-    from typing import Any, Callable, Dict, List, Optional
+    from typing import Any, Callable, Dict, List, Mapping, Optional
 
     Json = Dict[str, Any]
+    Run = Callable[[List[str]], Json]
+
+NEEDED_MIB = 900  # A CUDA context with cuDNN takes several hundred MiB before any tensor exists.
 
 
 def command(program: str, table: str, fields: "List[str]") -> "List[str]":
@@ -23,17 +28,61 @@ def number(cell: str) -> "Optional[int]":
     return int(cell) if cell.isdigit() else None
 
 
-def cards(run: "Callable[[List[str]], Json]", request: "Json", fields: "List[str]") -> "Json":
+def chosen(uuids: "List[str]") -> "List[str]":
+    """With one dead card, a query of all cards fails as a whole."""
+    return ["-i", ",".join(uuids)] if uuids else []
+
+
+def table(run: "Run", program: str, name: str, fields: "List[str]", uuids: "List[str]") -> "List[Dict[str, str]]":
+    return rows(run(command(program, name, fields) + chosen(uuids))["output"], fields)
+
+
+def column(run: "Run", program: str, field: str, uuids: "List[str]") -> "Dict[str, str]":
+    """By UUID. It is empty if the driver does not know the field."""
+    return {row["uuid"]: row[field] for row in table(run, program, "gpu", ["uuid", field], uuids)}
+
+
+def cards(run: "Run", request: "Json", fields: "List[str]") -> "Json":
     """What `run` returns, with the `rows` of the GPUs that the request is about.
 
-    Those are the UUIDs in its `only`, or else all but the PCI device ids in its `ignored`.
+    Those are the UUIDs in its `only`, or else all but the PCI device ids in its `ignored`. A MIG instance is alone in
+    `only`, but for the card that it is a part of.
     """
     only = request.get("only") or []
     instance = only[0] if only and only[0].startswith("MIG-") else ""
-    # With one dead card, a query of all cards fails as a whole.
-    chosen = ["-i", ",".join(only)] if only and not instance else []
-    done = run(command(request["smi"], "gpu", fields) + chosen)
+    done = run(command(request["smi"], "gpu", fields) + chosen(only[1:] if instance else only))
     found = [row for row in rows(done["output"], fields) if row["pci.device_id"][2:6].lower() not in request["ignored"]]
     if instance:  # nvidia-smi has no row for a MIG instance, and the figures of a whole card say nothing of one.
-        found = [dict(row, uuid=instance, **{"memory.free": "", "utilization.gpu": ""}) for row in found[:1]]
+        unknown = dict.fromkeys(("memory.free", "memory.total", "utilization.gpu"), "")
+        found = [dict(row, uuid=instance, card=row["uuid"], **unknown) for row in found[:1]]
     return dict(done, rows=found)
+
+
+def loads(run: "Run", request: "Json") -> "List[Json]":
+    """How much of each of the request's GPUs is in use now."""
+    fields = ["uuid", "pci.device_id", "memory.free", "memory.total", "utilization.gpu", "name"]
+    found, program = cards(run, request, fields)["rows"], request["smi"]
+    uuids = [row.get("card", row["uuid"]) for row in found]
+    jobs = table(run, program, "compute-apps", ["gpu_uuid", "used_memory"], uuids) if found else []
+    modes = column(run, program, "compute_mode", uuids) if jobs else {}
+    return [
+        {
+            "uuid": row["uuid"],
+            "name": row["name"],
+            "free_mib": number(row["memory.free"]),
+            "total_mib": number(row["memory.total"]),
+            "percent": number(row["utilization.gpu"]),
+            "jobs": sum(job["gpu_uuid"] == card for job in jobs),
+            "held_mib": sum(number(job["used_memory"]) or 0 for job in jobs if job["gpu_uuid"] == row["uuid"]),
+            "exclusive": "exclusive" in modes.get(row["uuid"], "").lower(),
+            "share": programs.stack_share(),
+        }
+        for row, card in zip(found, uuids)
+    ]
+
+
+def why_taken(card: "Mapping[str, Any]") -> str:
+    """Why no other job can start on a card, or nothing if one can."""
+    if card["free_mib"] is not None and card["free_mib"] < NEEDED_MIB:
+        return "only %d MiB of its memory is free" % card["free_mib"]
+    return "it is in exclusive mode, and a job has it" if card.get("exclusive") and card["jobs"] else ""

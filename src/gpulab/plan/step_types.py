@@ -93,7 +93,8 @@ class Expected(TypedDict):
     seen: dict[str, Any]  # A pass holds for as long as these stay as they were.
     gpu: bool
     gpu_count: int
-    ignored: list[str]
+    ignored: list[str]  # PCI ids.
+    only: list[str] | None  # UUIDs.
     compute: bool
     driver_floors: dict[str, str]  # By build.
 

@@ -11,7 +11,7 @@ from gpulab.base.files import fingerprint
 from gpulab.base.text import read_text
 from gpulab.base.version import Version
 from gpulab.frameworks.registry import BY_KEY
-from gpulab.plan import overview
+from gpulab.plan import cards, overview
 from gpulab.plan.builds import Description
 from gpulab.plan.host import Host
 from gpulab.plan.step_types import Asked, SmokeTest, VerifyStep
@@ -102,8 +102,9 @@ def verification(host: Host, candidates: list[Description], record: bool) -> Ver
         "expect": {
             "seen": conditions(host, stack),
             "gpu": needs_gpu(stack) and (host.settings.require_gpu or usable),
-            "gpu_count": len(host.gpus) + (0 if host.settings.accept_missing_gpus else len(host.vanished_gpus())),
-            "ignored": sorted({gpu.pci_id for gpu in facts.gpus(host.catalog) if host.ignores(gpu)}),
+            "gpu_count": cards.count(host) + (0 if host.settings.accept_missing_gpus else len(host.vanished_gpus())),
+            "ignored": cards.ignored_models(host),
+            "only": cards.for_probe(host),
             "compute": host.settings.verify_compute,
             "driver_floors": floors,
         },

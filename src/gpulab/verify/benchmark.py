@@ -14,8 +14,8 @@ from gpulab.base.errors import GpulabError, InputError
 from gpulab.base.text import listed, size
 from gpulab.onhost import frameworks
 from gpulab.onhost.benchmark import MARK
-from gpulab.plan.verification import needs_gpu
-from gpulab.verify.verdict import GPU_IS_FULL, NEEDED_MIB
+from gpulab.onhost.frameworks import needs_gpu
+from gpulab.verify.taken import was_kept_out
 
 Json = Mapping[str, Any]
 Kind = Literal["cpu", "gpu"]
@@ -111,7 +111,6 @@ def request(stack: Json, expect: Json, steps: object, runs: object, mnist: str |
         "mnist": _mnist(Path(mnist).expanduser()) if mnist else "",
         "framework": frameworks.name_in(stack["versions"]),
         "gpu": needs_gpu(stack),
-        "needed_mib": NEEDED_MIB,
         "only": expect.get("only"),
         **{key: expect[key] for key in ("compute", "ignored")},
     }
@@ -122,8 +121,8 @@ def _device(kind: Kind, seen: Json) -> Device:
     if "busy" in seen:
         return Device(kind, name, skipped=f"busy: {seen['busy']}.")
     if "error" in seen:
-        if kind == "gpu" and GPU_IS_FULL.search(seen["error"] + seen["log"]):
-            return Device(kind, name, skipped="busy: its memory, or the stack's share of it, ran out.")
+        if was_kept_out(seen):
+            return Device(kind, name, skipped="busy: another job took it during the run.")
         return Device(kind, name, skipped=_FAILED + " ".join(seen["error"].split())[:600])
     if "runs" not in seen:
         return Device(kind, name, skipped="it is switched off by gpulab_verify_compute.")

@@ -8,10 +8,6 @@ from typing import Any, Literal
 from gpulab.base.text import listed
 
 Json = Mapping[str, Any]
-GPU_IS_FULL = re.compile(
-    r"OUT_OF_MEMORY|out of memory|ResourceExhausted|RESOURCE_EXHAUSTED|ALLOC_FAILED|DEVICE_UNAVAILABLE"
-    r"|busy or unavailable"
-)
 REPAIR = "Run site.yml to build the stack again."
 
 
@@ -21,7 +17,7 @@ class Check:
     status: Literal["passed", "warning", "failed", "not checked"]
     detail: str
     spares_live: bool = False  # Its failure stops a new build, and is only reported of one that users have already.
-    busy: bool = False  # It was not checked because a GPU was full.
+    busy: bool = False  # It was not checked because others had the GPU.
 
     def __str__(self) -> str:
         return f"{self.name}: {self.status}: {self.detail}"
@@ -32,7 +28,7 @@ def check(name: str, passed: object, good: str, bad: str, spares_live: bool = Fa
 
 
 def busy(name: str) -> Check:
-    return Check(name, "not checked", "busy: a GPU's memory is full. The next run checks again.", busy=True)
+    return Check(name, "not checked", "busy: other jobs have taken a GPU. The next run checks again.", busy=True)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from gpulab.base.text import listed
 from gpulab.onhost.imports import Outcome
 from gpulab.onhost.programs import ending
-from gpulab.verify.result import GPU_IS_FULL, Check, Json, busy
+from gpulab.verify.result import Check, Json, busy
+from gpulab.verify.taken import NO_ROOM, lacked_room
 
 SMOKE_TEST = "smoke test"
 _WARNINGS = {Outcome.NO_DISPLAY: "a display", Outcome.NO_HOME: "the user's home folder"}
@@ -23,11 +24,14 @@ def _failed_import(result: Json, driver_may_lack: bool) -> Check:
     return Check(name, "failed", f"{message} {fix} To go on without this check, add {package} to skip_imports.", True)
 
 
-def _smoke_test(done: Json, on_gpu: bool) -> Check:
+def _smoke_test(done: Json) -> Check:
     if done["status"] == 0:
         return Check(SMOKE_TEST, "passed", "it ended with status 0")
-    if on_gpu and GPU_IS_FULL.search(done["output"]):
-        return busy(SMOKE_TEST)
+    if lacked_room(done["output"], done.get("cards", [])):
+        again = done.get("on_free_cards")
+        # Any other failure there may only mean that the script wants every card.
+        decides = again and (again["status"] == 0 or NO_ROOM.search(again["output"]))
+        return _smoke_test(done["on_free_cards"]) if decides else busy(SMOKE_TEST)
     printed = " ".join(" ".join(done["output"].strip().splitlines()[-6:]).split())[-500:]
     return Check(SMOKE_TEST, "failed", f"the smoke test fails: {ending(done['status'])}. {printed}".strip(), True)
 
@@ -41,5 +45,4 @@ def checks(seen: Json, needs_gpu: bool, has_gpu: bool) -> Iterator[Check]:
         if Outcome(result["outcome"]) not in _QUIET:
             yield _failed_import(result, needs_gpu and not has_gpu)
     if "smoke_test" in seen:
-        # A script that asks for more memory than an idle card has is at fault itself.
-        yield _smoke_test(seen["smoke_test"], has_gpu and seen.get("gpu_in_use", False))
+        yield _smoke_test(seen["smoke_test"])

@@ -1,37 +1,47 @@
-"""Judging what the probe saw. Each check is passed, failed or not checked."""
+"""Judging what the probe saw. Each check is passed, failed or not checked.
+
+A stack with no overlay is judged with the standard library alone, since `scripts/test gpu` has nothing else.
+"""
 
 import json
 import math
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from gpulab.base.text import listed
 from gpulab.base.version import Version
-from gpulab.frameworks.base import Framework
-from gpulab.frameworks.registry import BY_KEY
 from gpulab.onhost import frameworks
+from gpulab.onhost.frameworks import needs_gpu
 from gpulab.onhost.probe import MARK
-from gpulab.plan.verification import needs_gpu
+from gpulab.onhost.smi import why_taken
 from gpulab.verify import users_code
-from gpulab.verify.result import GPU_IS_FULL as GPU_IS_FULL
 from gpulab.verify.result import REPAIR, busy, check
 from gpulab.verify.result import Check as Check
 from gpulab.verify.result import Json as Json
 from gpulab.verify.result import Verdict as Verdict
+from gpulab.verify.taken import lacked_room, was_kept_out
 
-# A CUDA context with cuDNN takes several hundred MiB before any tensor exists.
-NEEDED_MIB = 900
+if TYPE_CHECKING:
+    from gpulab.frameworks.base import Framework
+
 # Ampere and later round products to 10 bits (TF32). The compared values lie between -1 and 1.
 TOLERANCE = 2e-2
 # A stage that hides the GPU, or needs none, complains of the driver and CUDA even when all is well.
 _WITHOUT_GPU = ("no-avx", "msvc-runtime-missing", "package-conflict")
 
 
+def _adapter(stack: Json) -> Any:
+    return frameworks.ADAPTERS[frameworks.name_in(stack["versions"])]
+
+
 def _title(stack: Json) -> str:
-    return str(frameworks.ADAPTERS[frameworks.name_in(stack["versions"])].TITLE)
+    return str(_adapter(stack).TITLE)
 
 
-def _framework(stack: Json) -> Framework:
+def _framework(stack: Json) -> "Framework":
+    from gpulab.frameworks.registry import BY_KEY
+
     return BY_KEY[frameworks.name_in(stack["versions"])]
 
 
@@ -48,7 +58,6 @@ def probe_request(stack: Json, expect: Json) -> dict[str, Any]:
         "cuda_wheels": needs_gpu(stack) and not stack["cuda"],
         "libraries": stack["libraries"],
         "xla": version is not None and _framework(stack).compiles_with_xla(version),
-        "needed_mib": NEEDED_MIB,
         "only": expect.get("only"),
         **{key: expect[key] for key in ("gpu", "compute", "ignored")},
     }
@@ -64,8 +73,11 @@ def _trouble(stage: Json) -> str:
 def _cause(text: str, among: tuple[str, ...] = ()) -> str:
     """What the doctor makes of a failure, to be appended to its description."""
     # Every Ansible worker imports this module, and few of them meet a failure.
-    from gpulab.doctor.diagnosis import faults_in
-    from gpulab.doctor.rules import Level
+    try:
+        from gpulab.doctor.diagnosis import faults_in
+        from gpulab.doctor.rules import Level
+    except ModuleNotFoundError:  # The doctor needs packages that `scripts/test gpu` does without.
+        return ""
 
     for fault in faults_in(text):
         if fault.level != Level.MINOR and (not among or fault.cause in among):
@@ -96,11 +108,13 @@ def judge(stack: Json, expect: Json, output: str) -> Verdict:
         checks += _wheels(stack, seen)
     if importable:
         checks += _training(stack, seen)
+        checks += _compilers(stack, seen["training"].get("compilers", []))
     else:
         checks.append(Check("training", "not checked", f"{_title(stack)} {version} imports only with a driver."))
         seen.pop("smoke_test", None)
     if has_gpu:
         checks += _gpu_list(stack, expect, seen)
+        checks += _hiding(seen.get("hiding", []))
         checks += _computation(expect, seen)
     uncomputed = _uncomputed(seen["driver"]["gpus"], checks) if has_gpu else ()
     return Verdict([*checks, *users_code.checks(seen, gpu_stack, has_gpu)], uncomputed)
@@ -184,9 +198,20 @@ def _cudnn(stack: Json, stage: Json) -> Check:
     return check("cuDNN version", version and version.overlaps(locked), str(version), wrong)
 
 
-def _does_not_start(stack: Json, stage: Json) -> Check:
+def _bundled_cudnn(stack: Json, stage: Json) -> Check | None:
+    """Of a cuDNN inside the framework's own wheel, the lock has only the catalog's guess. Its hash is the proof."""
+    own_wheel = any(
+        re.search(r"[\\/]nvidia[\\/]\w+[\\/]\w+[\\/](lib)?cudnn", path) for path in stage.get("cuda_files", [])
+    )
+    if own_wheel or not _adapter(stack).MAY_HOLD_CUDNN:
+        return None
+    return Check("cuDNN version", "passed", f"{cudnn_version(stage['cudnn'])}, which came inside {_title(stack)}")
+
+
+def _does_not_start(stack: Json, seen: Json) -> Check:
+    stage = seen["libraries"]
     title, on_gpu = _title(stack), "cuda_build" in stage
-    if on_gpu and GPU_IS_FULL.search(stage["error"]):
+    if on_gpu and was_kept_out(stage, seen["driver"]["gpus"]):
         return busy("GPU list")
     return Check(title, "failed", f"{title} does not start: {_explained(stage, on_gpu)}")
 
@@ -201,16 +226,16 @@ def _wheels(stack: Json, seen: Json) -> Iterator[Check]:
     good = f"all {wheels['count']} are as their wheels list them, and no other is loaded"
     yield check("CUDA libraries", not faults, good, f"{' '.join(faults[:3])} {REPAIR}")
     if "error" in stage:
-        yield _does_not_start(stack, stage)
+        yield _does_not_start(stack, seen)
     elif "cudnn" in stage and "cudnn" in stack["versions"]:
-        yield _cudnn(stack, stage)
+        yield _bundled_cudnn(stack, stage) or _cudnn(stack, stage)
 
 
 def _libraries(stack: Json, seen: Json) -> Iterator[Check]:
     stage, title = seen["libraries"], _title(stack)
     yield from _files(stack, seen, need_loaded=True)
     if "error" in stage:
-        yield _does_not_start(stack, stage)
+        yield _does_not_start(stack, seen)
         return
     yield _cudnn(stack, stage)
     if stack["ptxas"]:
@@ -255,16 +280,37 @@ def _training(stack: Json, seen: Json) -> Iterator[Check]:
         yield Check("training", "failed", f"a small {model} does not train: {_explained(stage)}")
 
 
+def _compilers(stack: Json, tried: list[Json]) -> Iterator[Check]:
+    """A stack that brings none works but for the features that need one. On a GPU, those are tried as well."""
+    broken = next((each for each in tried if each["status"] != 0), None)
+    if not broken:
+        yield from [Check("compiler", "passed", "it builds C and C++ against Python's header")] if tried else []
+        return
+    said = "is missing" if broken["status"] is None else f"fails: {' '.join(broken['output'].split())[-300:]}"
+    detail = f"{_title(stack)} compiles code as it runs, and its {broken['language'].upper()} compiler"
+    detail += f" {broken['program']} {said}."
+    if broken["own"]:
+        yield Check("compiler", "failed", f"{detail} {REPAIR}")
+    else:
+        fix = f"To give the stack its own, run: gpulab lock --upgrade {stack['name']}. Or on the host: apt install g++."
+        yield Check("compiler", "warning", f"{detail} {fix}")
+
+
+def _hiding(variables: list[str]) -> Iterator[Check]:
+    if variables:
+        detail = f"the stack's env sets {listed(variables)} so that users get no GPU, unless they set it themselves."
+        yield Check("env", "warning", detail)
+
+
 def _gpu_list(stack: Json, expect: Json, seen: Json) -> Iterator[Check]:
     gpus, stage, title = seen["driver"]["gpus"], seen["libraries"], _title(stack)
     wanted, listed_gpus = max(expect["gpu_count"], len(gpus)), stage.get("gpus")
-    full = any(gpu["free_mib"] is not None and gpu["free_mib"] < NEEDED_MIB for gpu in gpus)
     if len(gpus) < wanted:
         yield Check("GPU list", "failed", f"the driver sees {len(gpus)} of {wanted} GPUs. Check the cards.")
     elif listed_gpus is None:
         if "error" not in stage:
             yield Check("GPU list", "not checked", f"this {title} lists a GPU only by computing on it.")
-    elif len(listed_gpus) < wanted and full and GPU_IS_FULL.search(stage["log"]):
+    elif len(listed_gpus) < wanted and lacked_room(stage["log"], [*gpus, *stage.get("cards", [])]):
         yield busy("GPU list")
     elif len(listed_gpus) == wanted:
         yield Check("GPU list", "passed", f"{title} lists {wanted}")
@@ -274,35 +320,35 @@ def _gpu_list(stack: Json, expect: Json, seen: Json) -> Iterator[Check]:
         yield Check("GPU list", "failed", f"{missing} {' '.join(stage['log'].split())[-300:]}{_cause(stage['log'])}")
 
 
-def _was_full(stage: Json | None) -> bool:
-    return stage is None or ("error" in stage and bool(GPU_IS_FULL.search(stage["error"] + stage["log"])))
-
-
-def _one_gpu(index: int, gpu: Json) -> Iterator[Check]:
-    name, stage = f"GPU {index} computation", gpu.get("convolution", {})
-    if _was_full(stage or None):
-        yield busy(name)
-    elif "error" in stage:
-        yield Check(name, "failed", f"a convolution on GPU {index} fails: {_explained(stage, on_gpu=True)}")
-    else:
-        difference = float(stage["difference"])
-        detail = f"a convolution differs from the CPU's by {difference:.1g}"
-        yield check(name, difference <= TOLERANCE, detail, f"on GPU {index}, {detail}. The card may be faulty.")
-    if "training" not in gpu:
-        return
-    name, stage = f"GPU {index} training", gpu["training"]
-    if _was_full(stage):
-        yield busy(name)
-    elif "error" in stage:
-        detail = f"a convolutional model does not train on GPU {index}: {_explained(stage, on_gpu=True)}"
-        yield Check(name, "failed", detail, spares_live=True)
-    else:
-        yield _learning(name, stage, f"GPU {index}", spares_live=True)
+def on_one_device(where: str, device: Json) -> Iterator[Check]:
+    """`where` is the device's name, such as GPU 0."""
+    works = {
+        "convolution": ("computation", f"a convolution on {where} fails"),
+        "training": ("training", f"a convolutional model does not train on {where}"),
+        "product": ("matrix product", f"a matrix product that language models use fails on {where}"),
+    }
+    for key, (title, fails) in works.items():
+        name, stage, spares_live = f"{where} {title}", device.get(key), key != "convolution"
+        if not stage:
+            if key == "convolution":
+                yield busy(name) if why_taken(device) else Check(name, "failed", f"the probe left out {where}.")
+        elif "error" in stage:
+            failed = Check(name, "failed", f"{fails}: {_explained(stage, on_gpu=True)}", spares_live)
+            yield busy(name) if was_kept_out(stage, [device]) else failed
+        elif key == "training":
+            yield _learning(name, stage, where, spares_live)
+        elif key == "product":
+            wrong = f"on {where}, 2 times 3 is {stage['product']}. The card may be faulty."
+            yield check(name, float(stage["product"]) == 6, "it is right", wrong, spares_live)
+        else:
+            difference = float(stage["difference"])
+            detail = f"a convolution differs from the CPU's by {difference:.1g}"
+            yield check(name, difference <= TOLERANCE, detail, f"on {where}, {detail}. The card may be faulty.")
 
 
 def _all_reduce(stage: Json, gpus: list[Json]) -> Check:
     name, count = "all-reduce", len(gpus)
-    if _was_full(stage):
+    if "error" in stage and was_kept_out(stage, gpus):
         return busy(name)
     total = count * (count + 1) / 2
     if "error" not in stage and list(map(float, stage["sums"])) == [total] * count:
@@ -320,6 +366,6 @@ def _computation(expect: Json, seen: Json) -> Iterator[Check]:
         yield Check("GPU computation", "not checked", "it is switched off by gpulab_verify_compute.")
         return
     for index, gpu in enumerate(seen["driver"]["gpus"]):
-        yield from _one_gpu(index, gpu)
+        yield from on_one_device(f"GPU {index}", gpu)
     if "all_reduce" in seen:
         yield _all_reduce(seen["all_reduce"], seen["driver"]["gpus"])

@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 
-from .. import frameworks
+from .. import IGNORED_CARDS, frameworks
 from . import gpus, packages, python, report, shadows, variables
 from .common import ERROR, WINDOWS, Finding
 
@@ -36,9 +36,9 @@ def diagnose(root: str, known: "Dict[str, Json]", seen: "Json", cards: "List[Jso
             found += variables.dll_path_findings(os.environ.get("PATH", "").split(";"), seen, root)
         else:
             found += variables.library_path_findings(os.environ.get("LD_LIBRARY_PATH", ""), seen)
-    found += gpus.memory_findings(usable or cards, needs_gpu)
+    found += gpus.memory_findings([gpu for gpu in usable or cards if not gpu.get("ignored")], needs_gpu)
     explained = any(finding.severity == ERROR for finding in found)
-    found += python.framework_findings(seen, len(usable) if needs_gpu else 0, explained)
+    found += python.framework_findings(seen, gpus.expected(usable) if needs_gpu else 0, explained)
     found += packages.findings(seen)
     return sorted(found, key=lambda finding: finding.severity != ERROR)
 
@@ -50,8 +50,17 @@ def _current_folder() -> str:
         return os.devnull
 
 
+def _ignored_cards(root: str) -> "List[str]":
+    try:
+        with open(os.path.join(root, IGNORED_CARDS)) as stream:
+            return stream.read().split()
+    except OSError:
+        return []
+
+
 def examine(root: str, known: "Dict[str, Json]", executable: "Optional[str]") -> "Json":
-    cards, complaint = gpus.look()  # First, so that the doctor's own framework is not among the holders.
+    # First, so that the doctor's own framework is not among the holders.
+    cards, complaint = gpus.look(_ignored_cards(root))
     seen = python.look(executable) if executable else {}
     name = python.framework(seen)
     if seen.get("build") and name in seen:

@@ -11,11 +11,10 @@ from .common import ASK_FOR_REPAIR, ERROR, WARNING, WINDOWS, Finding, last_words
 
 MYPY = False
 if MYPY:
-    from typing import Any, Dict, Iterator, List, Optional, Tuple
+    from typing import Any, Dict, Iterator, List, Optional, Sequence, Tuple
 
     Json = Dict[str, Any]
 
-NEEDED_MIB = 900  # A CUDA context with cuDNN takes several hundred MiB before any tensor exists.
 SPARE_MIB = 200  # The context lies outside a framework's fraction.
 _CARDS = ["uuid", "driver_version", "memory.total", "memory.free", "name"]
 _HOLDERS = ["gpu_uuid", "pid", "used_memory", "process_name"]
@@ -55,15 +54,44 @@ def parse(cards: str, programs: str) -> "List[Json]":
     return gpus
 
 
-def look() -> "Tuple[List[Json], str]":
-    """The GPUs that answer, and what nvidia-smi said if it failed."""
+def _address(text: str) -> str:
+    """nvidia-smi writes the domain with four digits or with eight."""
+    return text.lower()[-len("0000:00:00.0") :]
+
+
+def look(ignored: "Sequence[str]" = ()) -> "Tuple[List[Json], str]":
+    """The GPUs that answer, and what nvidia-smi said if it failed. `ignored` holds bus addresses."""
     program = find_smi()
+
+    def ask(command: "List[str]") -> "Json":
+        return dict(zip(("status", "output"), run(command, 60)))
+
     status, cards = run(smi.command(program, "gpu", _CARDS), 60)
+    chosen = []  # type: List[str]
+    if status and ignored:
+        listed = ask([program, "-L"])["output"]
+        lost = re.findall(r"(?i)device handle.*?([0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2}\.\d)", listed)
+        uuids = re.findall(r"UUID: (GPU-[^)]+)", listed)
+        if lost and uuids and set(map(_address, lost)) <= set(ignored):
+            chosen = smi.chosen(uuids)
+            status, cards = run(smi.command(program, "gpu", _CARDS) + chosen, 60)
     if not smi.rows(cards, _CARDS):
         return [], "nvidia-smi is not installed" if status is None else "nvidia-smi says: " + last_words(cards)
-    gpus = parse(cards, run(smi.command(program, "compute-apps", _HOLDERS), 60)[1])
+    gpus = parse(cards, run(smi.command(program, "compute-apps", _HOLDERS) + chosen, 60)[1])
     processes.describe([holder for gpu in gpus for holder in gpu["processes"]])
+    uuids = [gpu["uuid"] for gpu in gpus]
+    addresses = smi.column(ask, program, "pci.bus_id", uuids) if ignored else {}
+    modes = smi.column(ask, program, "mig.mode.current", uuids) if len(gpus) > 1 else {}
+    for gpu in gpus:
+        gpu["ignored"] = _address(addresses.get(gpu["uuid"], "")) in ignored
+        gpu["mig"] = modes.get(gpu["uuid"]) == "Enabled"
     return gpus, "nvidia-smi says: " + last_words(cards) if status else ""
+
+
+def expected(gpus: "List[Json]") -> int:
+    """How many of these a framework has to list. Beside a card in MIG mode, CUDA may show one device and no more."""
+    wanted = sum(not gpu.get("ignored") for gpu in gpus)
+    return min(wanted, 1) if any(gpu.get("mig") for gpu in gpus) else wanted
 
 
 def driver_findings(complaint: str) -> "Iterator[Finding]":
@@ -98,7 +126,7 @@ def _way_out(gpu: "Json", windows: bool) -> str:
 
 
 def _is_full(gpu: "Json") -> bool:
-    return gpu["free_mib"] is not None and gpu["free_mib"] < NEEDED_MIB
+    return gpu["free_mib"] is not None and gpu["free_mib"] < smi.NEEDED_MIB
 
 
 def memory_findings(gpus: "List[Json]", needed: bool, windows: bool = WINDOWS) -> "Iterator[Finding]":

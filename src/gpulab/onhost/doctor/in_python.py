@@ -8,11 +8,10 @@ from contextlib import suppress
 from importlib.machinery import PathFinder
 
 from .. import frameworks
-from ..frameworks import tensorflow
 
 MYPY = False
 if MYPY:
-    from typing import Any, Dict, List
+    from typing import Any, Dict
 
 MARK = "gpulab-doctor: "
 
@@ -51,10 +50,6 @@ def look_at_python() -> "Dict[str, Any]":
     }
 
 
-def list_gpus(tf: "Any") -> "List[str]":
-    return list(tensorflow.list_gpus(tf, may_start=True))
-
-
 def look_at_framework() -> "Dict[str, Any]":
     seen, name = {}, _framework()  # type: Dict[str, Any], str
     # JAX would take most of a shared GPU just to list it.
@@ -72,9 +67,6 @@ def look_at_framework() -> "Dict[str, Any]":
         seen["error"] = "%s: %s" % (type(error).__name__, error)
     seen["modules"] = sorted(name for name in list(sys.modules) if name.count(".") < 2)
     return seen
-
-
-look_at_tensorflow = look_at_framework  # Its name in the first release.
 
 
 def look_at_gpus() -> "Dict[str, Any]":

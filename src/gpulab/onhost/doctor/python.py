@@ -142,6 +142,3 @@ def framework_findings(seen: "Json", expected_gpus: int, explained: bool) -> "It
             yield Finding(ERROR, "fabric-manager", message, fix)
         else:
             yield Finding(ERROR, "gpu-not-seen", message, fix)
-
-
-lacks_tensorflow, tensorflow_findings = lacks_framework, framework_findings  # Their names in the first release.

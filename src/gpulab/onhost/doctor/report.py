@@ -50,7 +50,7 @@ def _facts(result: "Json") -> "Iterator[str]":
     if imported:
         yield "Packages that import: " + ", ".join(imported)
     for gpu in result["gpus"]:
-        line = "GPU %(index)d: %(name)s, driver %(driver)s" % gpu
+        line = "GPU %(index)d: %(name)s, driver %(driver)s" % gpu + ", ignored by gpulab" * gpu.get("ignored", 0)
         if gpu["total_mib"] and gpu["free_mib"] is not None:
             line += ", %s of %s free" % (gib(gpu["free_mib"]), gib(gpu["total_mib"]))
         yield line + (", room for a fraction of %s" % gpu["suggested_fraction"] if gpu["suggested_fraction"] else "")

@@ -70,9 +70,9 @@ def visible_gpus(value: "Optional[str]", gpus: "List[Json]") -> "List[Json]":
 
 
 def visibility_findings(value: "Optional[str]", gpus: "List[Json]") -> "Iterator[Finding]":
-    shown = len(visible_gpus(value, gpus))
-    if shown < len(gpus):
-        hidden = "%d of the %d GPUs" % (len(gpus) - shown, len(gpus)) if shown else "every GPU"
+    shown, count = (sum(not gpu.get("ignored") for gpu in each) for each in (visible_gpus(value, gpus), gpus))
+    if shown < count:
+        hidden = "%d of the %d GPUs" % (count - shown, count) if shown else "every GPU"
         message = "CUDA_VISIBLE_DEVICES is '%s', which hides %s." % (value, hidden)
         fix = "If you did not mean that: " + unset("CUDA_VISIBLE_DEVICES")
         yield Finding(WARNING if shown else ERROR, "visible-devices", message, fix)

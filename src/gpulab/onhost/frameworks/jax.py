@@ -2,11 +2,30 @@
 
 MYPY = False
 if MYPY:
-    from typing import Any, List
+    from typing import Any, Dict, List
 
 TITLE, MODULE, KERAS_BACKEND = "JAX", "jax", "jax"
 VARIABLES = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
 CPU_VARIABLES = {"JAX_PLATFORMS": "cpu"}
+MAY_HOLD_CUDNN = False
+_DEFAULT_DEVICE = ("JAX_PLATFORM_NAME", "JAX_DEFAULT_DEVICE")
+
+
+def for_device(variables: "Dict[str, str]", kind: str) -> "Dict[str, str]":
+    """A GPU's result is compared with the CPU's, so that needs both. A misspelt platform stays, and fails."""
+    wanted = dict.fromkeys(_DEFAULT_DEVICE, kind)
+    others = [each for each in variables.get("JAX_PLATFORMS", "").split(",") if each not in ("", "cpu")]
+    wanted["JAX_PLATFORMS"] = "cpu" if kind == "cpu" else ",".join((others or ["cuda"]) + ["cpu"])
+    wanted["JAX_CUDA_VISIBLE_DEVICES"] = "all"
+    return {name: value for name, value in wanted.items() if variables.get(name)}
+
+
+def hides_gpus(variables: "Dict[str, str]") -> "List[str]":
+    return [name for name in ("JAX_PLATFORMS",) + _DEFAULT_DEVICE if variables.get(name, "").startswith("cpu")]
+
+
+def compilers() -> "Dict[str, str]":
+    return {}
 
 
 def load() -> "Any":

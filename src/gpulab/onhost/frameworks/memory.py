@@ -167,18 +167,31 @@ class _PyTorchHook(_Finder):
 
     def __init__(self, setting: "Any") -> None:
         super().__init__(setting)
-        if setting != "growth":
-            self.by_module["torch.cuda"] = lambda cuda: cuda._lazy_call(lambda: self._safely(self._limit, cuda))
+        self.by_module["torch.cuda"] = self._adapt
+
+    def _adapt(self, cuda: "Any") -> None:
+        if hasattr(cuda, "_device_count_nvml") and not hasattr(cuda, "_raw_device_uuid_nvml"):
+            # 1.13 counts no GPU that is named by its UUID. Given -1, it asks CUDA.
+            count = cuda._device_count_nvml
+            cuda._device_count_nvml = lambda: -1 if _named_by_uuid() else count()
+        if self.setting != "growth":
+            cuda._lazy_call(lambda: self._safely(self._limit, cuda))
 
     def _limit(self, cuda: "Any") -> None:
+        """Older releases select each card to set its limit, and fail on one that is full."""
         options = os.environ.get("PYTORCH_CUDA_ALLOC_CONF", "") + os.environ.get("PYTORCH_ALLOC_CONF", "")
         if "per_process_memory_fraction" in options:
             return
         current = cuda.current_device()
         for device in range(cuda.device_count()):
-            cuda.set_per_process_memory_fraction(float(self.setting), device)
-        if cuda.current_device() != current:  # Setting a device's fraction may select that device.
-            cuda.set_device(current)
+            self._safely(cuda.set_per_process_memory_fraction, float(self.setting), device)
+        if cuda.current_device() != current:
+            # With CUDA 12, set_device() starts the card, which fails if that is the full one.
+            getattr(cuda, "_maybe_exchange_device", cuda.set_device)(current)
+
+
+def _named_by_uuid() -> bool:
+    return os.environ.get("CUDA_VISIBLE_DEVICES", "").startswith(("GPU-", "MIG-"))
 
 
 class _JaxHook(_Finder):

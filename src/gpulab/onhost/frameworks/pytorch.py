@@ -1,14 +1,33 @@
 """PyTorch."""
 
 import os
+import shutil
 
 MYPY = False
 if MYPY:
-    from typing import Any, List
+    from typing import Any, Dict, List
 
 TITLE, MODULE, KERAS_BACKEND = "PyTorch", "torch", "torch"
 VARIABLES = {}  # type: Any
 CPU_VARIABLES = {}  # type: Any
+MAY_HOLD_CUDNN = True
+_KERAS_DEVICE = "KERAS_TORCH_DEVICE"
+
+
+def for_device(variables: "Dict[str, str]", kind: str) -> "Dict[str, str]":
+    return {_KERAS_DEVICE: "cuda" if kind == "gpu" else "cpu"} if _KERAS_DEVICE in variables else {}
+
+
+def hides_gpus(variables: "Dict[str, str]") -> "List[str]":
+    return [_KERAS_DEVICE] if variables.get(_KERAS_DEVICE) == "cpu" else []
+
+
+def compilers() -> "Dict[str, str]":
+    """As Triton and torch.compile choose them. Windows has no Triton, and only Microsoft gives out its compiler."""
+    if load().__version__.startswith(("0.", "1.")) or os.name == "nt":
+        return {}
+    usual = "clang" if shutil.which("clang") and not shutil.which("gcc") else "gcc"
+    return {"c": os.environ.get("CC", usual), "c++": os.environ.get("CXX", "g++")}
 
 
 def load() -> "Any":
@@ -25,12 +44,14 @@ def cuda_build() -> bool:
     return bool(load().version.cuda)
 
 
+def _count() -> int:
+    """device_count() asks only NVML, and so counts cards that CUDA cannot use. In 1.13 it counts none by a UUID."""
+    torch = load()
+    return int(torch.cuda.is_available() and (torch.cuda.device_count() or torch._C._cuda_getDeviceCount()))
+
+
 def gpus(may_start: bool) -> "Any":
-    """device_count() alone asks only NVML, and so counts cards that CUDA cannot use."""
-    if not may_start:
-        return None
-    cuda = load().cuda
-    return [cuda.get_device_name(index) for index in range(cuda.device_count())] if cuda.is_available() else []
+    return ["cuda:%d" % index for index in range(_count())] if may_start else None
 
 
 def convolve(images: "Any", filters: "Any", kind: str, compiled: bool) -> "List[Any]":
@@ -40,11 +61,18 @@ def convolve(images: "Any", filters: "Any", kind: str, compiled: bool) -> "List[
     return [torch.tanh(torch.nn.functional.conv2d(inputs, weights, padding=1) / 8).cpu().numpy()]
 
 
+def compiled_product(kind: str) -> float:
+    """From 2.14 on, a GPU gives this shape to Triton. Language models use it for their position embeddings."""
+    torch, device = load(), _device(kind)
+    column, row = torch.full((2, 64, 1), 2.0, device=device), torch.full((2, 1, 64), 3.0, device=device)
+    return float(torch.bmm(column, row).mean())
+
+
 def all_reduce(kind: str) -> "List[float]":
     torch = load()
     from torch.cuda import comm, nccl
 
-    parts = [torch.full((1,), index + 1.0, device="cuda:%d" % index) for index in range(torch.cuda.device_count())]
+    parts = [torch.full((1,), index + 1.0, device="cuda:%d" % index) for index in range(_count())]
     if os.name == "nt":  # Windows has no NCCL.
         parts = comm.broadcast(comm.reduce_add(parts), list(range(len(parts))))
     else:

@@ -4,17 +4,34 @@ import os
 
 MYPY = False
 if MYPY:
-    from typing import Any, List
+    from typing import Any, Dict, List
 
 TITLE, MODULE, KERAS_BACKEND = "TensorFlow", "tensorflow", "tensorflow"
 VARIABLES = {"TF_FORCE_GPU_ALLOW_GROWTH": "true", "TF_MIN_GPU_MULTIPROCESSOR_COUNT": "1"}
 CPU_VARIABLES = {}  # type: Any
+MAY_HOLD_CUDNN = False
+
+
+def for_device(variables: "Dict[str, str]", kind: str) -> "Dict[str, str]":
+    return {}
+
+
+def hides_gpus(variables: "Dict[str, str]") -> "List[str]":
+    return []
+
+
+def compilers() -> "Dict[str, str]":
+    return {}
 
 
 def load() -> "Any":
     import tensorflow
 
     return tensorflow
+
+
+def cuda_build() -> bool:
+    return bool(load().test.is_built_with_cuda())
 
 
 def _with_sessions() -> "Any":

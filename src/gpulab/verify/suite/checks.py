@@ -15,6 +15,7 @@ from gpulab.verify.suite.subjects import Subject
 _ASK = """
 import json, os, platform
 compute = {compute!r}
+os.environ["CUDA_VISIBLE_DEVICES"] = {visible!r}
 {program}
 found = {{"python": platform.python_version(), {framework!r}: version, "gpus": gpus}}
 if {keras!r}:
@@ -78,13 +79,14 @@ def cudnn(locked: LockedStack) -> Version:
 def answer(subject: Subject, locked: LockedStack) -> dict[str, Any]:
     framework, keras = _framework(locked), "keras" in locked.versions
     title, program = PROGRAMS[framework]
-    compute = subject.settings.verify_compute and "cuda" in locked.versions
-    text = _ASK.format(compute=compute, program=program, framework=framework, keras=keras)
+    free = subject.cards.free if "cuda" in locked.versions else []
+    compute, visible = subject.settings.verify_compute and bool(free), ",".join(free) or "-1"
+    text = _ASK.format(compute=compute, visible=visible, program=program, framework=framework, keras=keras)
     return _ask(subject, text, f"{title} and Keras do not import" if keras else f"{title} does not import")
 
 
 def test_driver(subject: Subject) -> None:
-    printed = subject.nvidia_smi("'--query-gpu=driver_version' '--format=csv,noheader'")
+    printed = subject.nvidia_smi(f"'--query-gpu=driver_version' '--format=csv,noheader'{subject.cards.selection}")
     found = re.search(r"^\d+(\.\d+)+(?=\s*$)", printed, re.MULTILINE)
     if not found and not (subject.settings.require_gpu and _has_nvidia_card(subject)):
         pytest.skip("the host has no NVIDIA card, or gpulab_require_gpu is false")
@@ -167,13 +169,15 @@ def test_versions(locked: LockedStack, answer: dict[str, Any]) -> None:
 def test_gpu_is_visible(subject: Subject, locked: LockedStack, request: pytest.FixtureRequest) -> None:
     if "cuda" not in locked.versions:
         pytest.skip("a CPU stack has no CUDA")
-    printed, title = subject.nvidia_smi("-L"), PROGRAMS[_framework(locked)][0]
-    count = len(re.findall(r"^GPU \d+:", printed, re.MULTILINE))
-    if not count and not subject.settings.require_gpu:
+    cards, title = subject.cards, PROGRAMS[_framework(locked)][0]
+    if not cards.wanted and not subject.settings.require_gpu:
         pytest.skip("the host has no working GPU, and gpulab_require_gpu is false")
-    assert count, f"nvidia-smi sees no GPU: {printed.strip()}"
+    assert cards.wanted, f"nvidia-smi sees no GPU: {cards.listing.strip()}"
+    assert not cards.lost, f"a GPU does not answer: {cards.listing.strip()}"
+    if not cards.free:
+        pytest.skip("busy: other jobs have taken every GPU")
     answer = request.getfixturevalue("answer")
     if answer["gpus"] is None:
         pytest.skip(f"this {title} lists a GPU only by computing on it, and gpulab_verify_compute is false")
-    wanted = 1 if subject.settings.ignore_gpus or "(UUID: MIG-" in printed else count
-    assert answer["gpus"] >= wanted, f"{title} lists {answer['gpus']} of {count} GPUs: {answer['printed'][-1500:]}"
+    count = len(cards.free)
+    assert answer["gpus"] >= count, f"{title} lists {answer['gpus']} of {count} GPUs: {answer['printed'][-1500:]}"

@@ -19,13 +19,19 @@ elif compute:
         "PyTorch",
         """
 import torch
-version, gpus = str(torch.__version__), torch.cuda.is_available() * torch.cuda.device_count() if compute else None
+version, gpus = str(torch.__version__), None
+if compute:  # device_count() of 1.13 knows no UUIDs.
+    gpus = int(torch.cuda.is_available() and (torch.cuda.device_count() or torch._C._cuda_getDeviceCount()))
 """,
     ),
     "jax": (
         "JAX",
         """
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+if not compute:
+    os.environ["JAX_PLATFORMS"] = "cpu"
+elif os.environ.get("JAX_PLATFORMS", "").startswith("cpu"):
+    del os.environ["JAX_PLATFORMS"]
 import jax
 version, gpus = jax.__version__, sum(device.platform == "gpu" for device in jax.devices()) if compute else None
 """,

@@ -15,6 +15,7 @@ from gpulab.lock.lab import Lab
 from gpulab.lock.model import LockedStack
 from gpulab.plan.paths import Paths
 from gpulab.plan.settings import Settings, checked_root
+from gpulab.verify.suite import cards
 from gpulab.verify.suite.backend import AnsibleScriptBackend, ad_hoc
 from gpulab.versions_file.model import DriverPolicy
 
@@ -71,6 +72,10 @@ class Subject:
         start = windows if self.paths.windows else "PATH=$PATH:/usr/lib/wsl/lib nvidia-smi"
         result = self.host.run(f"{start} {arguments}")
         return str(result.stdout + result.stderr)
+
+    @cached_property
+    def cards(self) -> cards.Cards:
+        return cards.look(self.nvidia_smi, self.settings.ignore_gpus)
 
     @cached_property
     def installed(self) -> bool:
