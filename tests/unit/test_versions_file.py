@@ -43,7 +43,8 @@ def test_a_file_as_people_save_it(saved):
 
 def test_every_key(tmp_path):
     (tmp_path / "paper").mkdir()
-    (tmp_path / "paper/r.txt").write_text("# 주석\nscipy==1.0.0 \\\n  --hash=sha256:00\n\npillow  # images\n", "utf-16")
+    listed = f"# 주석\nscipy==1.0.0 \\\n  --hash=sha256:{'0' * 64}\n\npillow  # images\n"
+    (tmp_path / "paper/r.txt").write_text(listed, "utf-16")
     file = parse(
         r"""
 driver: {linux: "580", windows: 581.80}

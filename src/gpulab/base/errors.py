@@ -1,15 +1,16 @@
 """Failures that are the user's to fix. Each names its cause and its fix, and is shown without a traceback."""
 
+from gpulab.base.secrets import hidden
+
 
 class GpulabError(Exception):
-    """Something is incompatible, or failed."""
+    """Something is incompatible, or failed. Its text holds no password or token, whoever wrote it."""
 
     exit_status = 1
 
     def __init__(self, cause: str, fix: str = "") -> None:
-        super().__init__(f"{cause} {fix}".strip())
-        self.cause = cause
-        self.fix = fix
+        self.cause, self.fix = hidden(cause), hidden(fix)
+        super().__init__(f"{self.cause} {self.fix}".strip())
 
 
 class InputError(GpulabError):

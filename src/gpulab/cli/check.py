@@ -3,6 +3,7 @@
 import json
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -14,10 +15,12 @@ from gpulab.base.version import Version
 from gpulab.catalog import Gpu, default_catalog
 from gpulab.catalog.gpus import is_named
 from gpulab.cli.common import FILE, describe
+from gpulab.lock import left_out, model, staleness
 from gpulab.resolve import cards
 from gpulab.resolve.check import Problem, Report, check
+from gpulab.resolve.model import Target
 from gpulab.versions_file import reader
-from gpulab.versions_file.model import FRAMEWORKS
+from gpulab.versions_file.model import FRAMEWORKS, VersionsFile
 
 
 def _with_capability(name: str, capability: str) -> Gpu:
@@ -46,7 +49,34 @@ def _gpus(names: tuple[str, ...], capabilities: tuple[str, ...]) -> list[Gpu]:
     return found
 
 
-def _print_report(report: Report, file: Path, gpus: list[Gpu]) -> None:
+def _drop_left_out(report: Report, file: VersionsFile, only: OS | None) -> list[str]:
+    """A stack that fits together is still of no use on a system for which the lock could not hold it."""
+    try:
+        lock = model.load(file.lock_path)
+    except InputError as error:
+        report.problems.append(Problem(None, None, "warning", (), None, error.cause, error.fix))
+        return []
+    places = []
+    for name, found in lock.stacks.items():
+        spec = file.stacks.get(name)
+        for os, entry in found.items():
+            if not (spec and entry.unavailable and os in report.stacks.get(name, {})):
+                continue
+            # The cards of the command line are no part of the lock.
+            as_filed = check(replace(file, stacks={name: spec}), default_catalog(), os).stacks[name].get(os)
+            if as_filed and staleness.is_current(entry, as_filed, Target(default_catalog(), os, file.files)):
+                waits = left_out.is_open(entry, as_filed, os)
+                fix = "'gpulab lock' tries again." if waits else f"'gpulab lock --upgrade {name}' tries again."
+                if others := [each for each in found if not found[each].unavailable]:
+                    fix += f" To do without it, write os: [{others[0]}]."
+                message, line = f"Left out of the lock. {entry.unavailable}", spec.lines.get(spec.framework)
+                report.problems.append(Problem(name, os, "error" if only else "warning", ("os",), line, message, fix))
+                del report.stacks[name][os]
+                places.append(f"{name} on {TITLES[os]}")
+    return places
+
+
+def _print_report(report: Report, file: Path, gpus: list[Gpu], unlocked: list[str]) -> None:
     for name, found in report.stacks.items():
         for os, stack in found.items():
             for each in stack.all_variants:
@@ -58,7 +88,8 @@ def _print_report(report: Report, file: Path, gpus: list[Gpu]) -> None:
             builds = [describe(each.versions(), each.variant) for each in newest.all_variants] if newest else []
             said = "; and ".join(builds) or f"none of {FRAMEWORKS[key]}"
             click.echo(f"Newest for {listed(dict.fromkeys(gpus))} on {TITLES[os]}: {said}")
-    click.echo("OK" if report.ok else "Refused")
+    accepted = f"Accepted, except for {listed(unlocked)}" if unlocked else "OK"
+    click.echo(accepted if report.ok else "Refused")
 
 
 @click.command("check")
@@ -81,7 +112,9 @@ def check_command(
     """
     try:
         asked = _gpus(gpu, compute_capability)
-        report = check(reader.load(file), default_catalog(), only, gpus=asked)
+        versions = reader.load(file)
+        report = check(versions, default_catalog(), only, gpus=asked)
+        unlocked = _drop_left_out(report, versions, only)
     except InputError as error:
         problem = Problem(None, None, "error", (), error.line, error.cause, error.fix)
         if as_json:
@@ -92,5 +125,5 @@ def check_command(
     if as_json:
         click.echo(json.dumps(report.as_json(), indent=2))
     else:
-        _print_report(report, file, asked)
+        _print_report(report, file, asked, unlocked)
     sys.exit(0 if report.ok else 1)

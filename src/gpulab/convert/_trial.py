@@ -46,8 +46,8 @@ class _Solver(conda.Solver):
 
 
 def new_locker(file: VersionsFile, targets: dict[OS, Target], store: Store, cache: Path) -> Locker:
-    locker = Locker(file, targets, store, cache / "solvers", _unsaid, every_problem=False)
-    locker.solver = _Solver(cache / "solvers" / "conda")
+    locker = Locker(file, targets, store, cache / "solvers", _unsaid, trial=True)
+    locker.solver = _Solver(locker.conda_cache)
     return locker
 
 

@@ -12,8 +12,10 @@ from urllib.parse import urlsplit
 
 from gpulab.base.errors import InputError
 from gpulab.base.files import fingerprint, write_atomically
+from gpulab.base.secrets import noted
 from gpulab.base.text import decode
 from gpulab.delivery.address import parse_address
+from gpulab.fetch import PYTORCH_VARIABLE
 from gpulab.plan.settings import names
 
 MODES = ("auto", "controller", "direct")
@@ -46,7 +48,7 @@ class Network:
             raise InputError("gpulab_proxy is not an HTTP proxy.", "Write it like http://USER:PASSWORD@HOST:3128.")
         return cls(
             mode,
-            delivery.rstrip("/") if mode == "mirror" else "",
+            noted(delivery.rstrip("/")) if mode == "mirror" else "",
             *parse_address(variables["address"] or ""),
             proxy,
             names(variables["no_proxy"] or [], "gpulab_no_proxy"),
@@ -65,8 +67,6 @@ class Network:
         if self.proxy and not any(name.lower() in ("http_proxy", "https_proxy") for name in os.environ):
             wanted |= {"http_proxy": self.proxy, "https_proxy": self.proxy, "no_proxy": ",".join(self.no_proxy)}
         if self.pytorch_index:
-            from gpulab.fetch.indexes import PYTORCH_VARIABLE
-
             wanted[PYTORCH_VARIABLE] = self.pytorch_index
         if self.ca:
             from gpulab.fetch.sources import trusted_certificates

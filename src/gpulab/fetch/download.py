@@ -3,34 +3,49 @@
 import hashlib
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import requests
 
 from gpulab.base.errors import GpulabError
 from gpulab.base.files import hash_file
+from gpulab.base.secrets import hidden
 from gpulab.fetch import sources
 
 ATTEMPTS = 5
 
 
-def download(url: str, partial: Path, advance: Callable[[int], None], advice: str) -> str:
+def download(url: str, partial: Path, advance: Callable[[int], None], name: str, advice: str) -> str:
     """Complete `partial` from `url`, and return its SHA-256. `advance` is told the size so far."""
     attempt = 0
     while True:
         attempt += 1
         try:
             return _attempt(url, partial, advance)
-        except requests.RequestException as error:
+        except (requests.RequestException, ValueError) as error:
             # Failures to connect and error statuses have been retried by the session. A cut transfer has not.
             if attempt == ATTEMPTS or not isinstance(error, _CutError):
-                status = error.response.status_code if error.response is not None else None
-                raise GpulabError(
-                    f"Cannot download {sources.without_secrets(url)}: "
-                    + (f"the server answered {status}." if status else f"{sources.without_secrets(str(error))}."),
-                    advice,
-                ) from None
+                raise GpulabError(f"Cannot download {name} from {_failure(url, error)}.", advice) from None
             time.sleep(2 ** (attempt - 2))
+
+
+def _failure(url: str, error: Exception) -> str:
+    """Names the server that failed, which after a redirect is not the one that was asked."""
+    request, response = getattr(error, "request", None), getattr(error, "response", None)
+    server = "/".join(hidden(request.url if request is not None else url).split("/")[:3])
+    return f"{server}: {error if response is None else f'the server answered {response.status_code}'}"
+
+
+def size_of(url: str) -> int:
+    """The size of a file by its server's word, or 0. An address that is signed for GET refuses HEAD."""
+    options = {"headers": {"Accept-Encoding": "identity"}, "stream": True, "timeout": sources.BRIEF_TIMEOUT}
+    with suppress(requests.RequestException, ValueError), sources.session(attempts=2) as client:
+        for method in ("HEAD", "GET"):
+            with client.request(method, url, **options) as answer:  # type: ignore[arg-type]
+                if answer.ok and (size := int(answer.headers.get("Content-Length", 0))):
+                    return size
+    return 0
 
 
 class _CutError(requests.RequestException):

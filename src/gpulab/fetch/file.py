@@ -1,7 +1,7 @@
 """A file as the lock, the cache and a mirror know it: by its source, its name and its hash."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gpulab.versions_file.reader import FILE_NAME
 
@@ -14,7 +14,7 @@ class File:
     # After a folder, except from NVIDIA: the conda subdir, the project, PyTorch's variant, or the own file's id.
     name: str
     sha256: str = ""  # Empty until the first download, when nobody has published one.
-    size: int = 0
+    size: int = field(default=0, compare=False)  # 0 if unknown. One lock may know it in one stack only.
     md5: str = ""
     first_use: bool = False  # The hash is of gpulab's own first download.
 

@@ -5,15 +5,20 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from gpulab.base.errors import GpulabError, NotOfferedError
-from gpulab.fetch import sources
+from gpulab.fetch import PYTORCH_VARIABLE, sources
 from gpulab.fetch.file import File
 
 if TYPE_CHECKING:
     from pypi_simple import DistributionPackage
 
-PYTORCH_VARIABLE = "GPULAB_PYTORCH_INDEX"
 PYTORCH_DEFAULT = "https://download.pytorch.org/whl"
+PYTORCH_HOSTS = "download.pytorch.org and download-r2.pytorch.org"  # The index, and the wheels that it links to.
 _PYTORCH_SETTING = f"${PYTORCH_VARIABLE} (in a playbook, gpulab_pytorch_index)"
+PYTORCH_ADVICE = f"Let the controller reach {PYTORCH_HOSTS}, or name a mirror in {_PYTORCH_SETTING}."
+
+
+class NoWayToIndexError(NotOfferedError):
+    """PyTorch's own index did not answer. A lab may do without it, but that says nothing of what it offers."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +28,8 @@ class Index:
 
     def files(self, project: str) -> "list[DistributionPackage]":
         if self.variant:
-            return sources.files_in(self.url, project, f"PyTorch's index for {self.variant}", _PYTORCH_SETTING)
+            title = f"PyTorch's index for {self.variant}"
+            return sources.files_in(self.url, project, title, _PYTORCH_SETTING, brief=True)
         return sources.files_in(self.url, project, f"The index for {project}", "its address under 'indexes'")
 
     def file(self, project: str, name: str, sha256: str, size: int) -> File:
@@ -35,9 +41,13 @@ def own_index(url: str) -> Index:
     return Index(sources.with_variables(url, "An address under 'indexes'"))
 
 
+def pytorch_mirror() -> str:
+    return sources.with_variables(os.environ.get(PYTORCH_VARIABLE, ""), _PYTORCH_SETTING).strip().rstrip("/")
+
+
 def pytorch_index(variant: str) -> Index:
     """A mirror's address may be given with its /whl or without. A lab with no mirror may have no way to the index."""
-    mirror = os.environ.get(PYTORCH_VARIABLE, "").strip().rstrip("/")
+    mirror = pytorch_mirror()
     index = Index(f"{mirror or PYTORCH_DEFAULT}/{variant}", variant)
     try:
         index.files("torch")
@@ -49,8 +59,6 @@ def pytorch_index(variant: str) -> Index:
     except GpulabError:
         if mirror:
             raise
-        raise NotOfferedError(
-            f"PyTorch's own index, which has the {variant} build, cannot be reached.",
-            f"Check the network and the proxy, or name a mirror of it in {_PYTORCH_SETTING}.",
-        ) from None
+        cause = f"PyTorch's own index, which has the {variant} build, cannot be reached."
+        raise NoWayToIndexError(cause, PYTORCH_ADVICE) from None
     return index

@@ -18,6 +18,7 @@ from requests.adapters import HTTPAdapter
 from requests.utils import DEFAULT_CA_BUNDLE_PATH
 from urllib3.util import Retry
 
+from gpulab.base import secrets
 from gpulab.base.errors import GpulabError, NotOfferedError
 
 # pypi_simple is slow to import, and a host whose files are in the cache needs no index.
@@ -26,21 +27,21 @@ if TYPE_CHECKING:
 
 CHANNEL = "conda-forge"
 TIMEOUT = 120
+BRIEF_TIMEOUT = (5, 30)  # To connect, and to read.
 _SYSTEM_BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt")
 
 
 def without_secrets(text: str) -> str:
-    """Drop passwords, conda tokens and query strings from the addresses in a message."""
-    text = re.sub(r"(?<=://)[^/\s]*@", "", text)
-    return re.sub(r"(?<=/)t/[^/\s]+/|\?[^\s'\")]+", "", text)
+    """For text that is shown and is no GpulabError."""
+    return secrets.hidden(text)
 
 
 def without_servers(text: str) -> str:
     return re.sub(r"\w+://\S+", "(an address)", text)
 
 
-def session() -> requests.Session:
-    retries = Retry(total=4, backoff_factor=1, status_forcelist=[408, 429, 500, 502, 503, 504])
+def session(attempts: int = 5) -> requests.Session:
+    retries = Retry(total=attempts - 1, backoff_factor=1, status_forcelist=[408, 429, 500, 502, 503, 504])
     client = requests.Session()
     for scheme in ("http://", "https://"):
         client.mount(scheme, HTTPAdapter(max_retries=retries))
@@ -71,8 +72,8 @@ def index_url() -> str:
 
     for variable in ("UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL"):
         if url := os.environ.get(variable):
-            return url
-    return _pip_setting("index-url") or PYPI_SIMPLE_ENDPOINT
+            return secrets.noted(url)
+    return secrets.noted(_pip_setting("index-url")) or PYPI_SIMPLE_ENDPOINT
 
 
 def _condarc() -> dict[str, Any]:
@@ -91,9 +92,9 @@ def _condarc() -> dict[str, Any]:
 
 def with_variables(url: str, where: str) -> str:
     """Fill in each ${NAME}, which keeps a password or a token out of a file."""
-    if missing := [name for name in re.findall(r"\$\{(\w+)\}", url) if name not in os.environ]:
+    if missing := secrets.unset_variables(url):
         raise GpulabError(f"{where} uses ${{{missing[0]}}}, which is not set.", "Set that environment variable.")
-    return os.path.expandvars(url)
+    return secrets.filled(url)
 
 
 def _listed_mirror(settings: dict[str, Any]) -> str:
@@ -136,18 +137,21 @@ def with_login(link: str, index: str) -> str:
 
 
 @cache
-def files_in(index: str, project: str, title: str, setting: str) -> "list[DistributionPackage]":
-    """A project's files in a simple index. Messages call the index `title`, and its address `setting`."""
+def files_in(index: str, project: str, title: str, setting: str, brief: bool = False) -> "list[DistributionPackage]":
+    """A project's files in a simple index. Messages call the index `title`, and its address `setting`.
+
+    `brief` is for an index that a lab may well have no way to, and gives up within seconds.
+    """
     from pypi_simple import NoSuchProjectError, PyPISimple, UnsupportedContentTypeError, UnsupportedRepoVersionError
 
     try:
-        with PyPISimple(index, session=session()) as client:
-            offers = client.get_project_page(project, timeout=TIMEOUT).packages
+        with PyPISimple(index, session=session(2 if brief else 5)) as client:
+            offers = client.get_project_page(project, timeout=BRIEF_TIMEOUT if brief else TIMEOUT).packages
     except NoSuchProjectError:
         raise NotOfferedError(f"{title} has no '{project}'.", f"Check {setting}.") from None
     except (requests.RequestException, UnsupportedContentTypeError, UnsupportedRepoVersionError, ValueError) as error:
         raise GpulabError(
-            f"{title} did not answer for '{project}': {without_secrets(str(error))}",
+            f"{title} did not answer for '{project}': {error}",
             f"Check the network, the proxy, and {setting}.",
         ) from None
     return [replace(each, url=with_login(each.url, index)) for each in offers]

@@ -17,11 +17,12 @@ from gpulab.base import text
 from gpulab.base.errors import GpulabError
 from gpulab.base.files import hash_file, write_atomically
 from gpulab.base.meter import Meter
+from gpulab.base.secrets import noted
 from gpulab.catalog import Catalog
 from gpulab.fetch import sources
 from gpulab.fetch.download import download
 from gpulab.fetch.file import File
-from gpulab.fetch.indexes import own_index, pytorch_index
+from gpulab.fetch.indexes import PYTORCH_ADVICE, own_index, pytorch_index
 from gpulab.fetch.own_files import locked_name
 from gpulab.resolve.vendor import how_to_supply
 from gpulab.versions_file.model import OwnFile
@@ -149,7 +150,8 @@ class Store:
                 shutil.copyfile(origin, partial)
                 sha256 = hash_file(partial)
             else:
-                sha256 = download(origin, partial, lambda count: self._progress(file, count), self._advice)
+                advice = self._advice(file)
+                sha256 = download(origin, partial, lambda count: self._progress(file, count), file.base_name, advice)
             wanted, found = (file.sha256, sha256) if file.sha256 or not file.md5 else (file.md5, _md5(partial))
             if wanted in ("", found):
                 partial.replace(self._path(file))
@@ -161,11 +163,13 @@ class Store:
             "Otherwise the download, the mirror or the lock is damaged.",
         )
 
-    @property
-    def _advice(self) -> str:
+    def _advice(self, file: File) -> str:
         if self.mirror:
             return "Bring the mirror up to date with 'gpulab mirror'. It holds a driver only if 'files:' lists it."
-        return "Check the network and the proxy. A file of NVIDIA's can also be given under 'files:'."
+        if file.source == "pytorch":
+            return PYTORCH_ADVICE
+        other_way = " A file of NVIDIA's can also be given under 'files:'." * (file.source == "nvidia")
+        return f"Check the network and the proxy.{other_way}"
 
     def in_mirror(self, place: str) -> str:
         return f"{self.mirror}/{quote(place)}"
@@ -179,13 +183,13 @@ class Store:
             return self.in_mirror(file.place)
         if file.source == sources.CHANNEL:
             return sources.channel_url() + file.name
-        for offer in self._offers(file):
+        for offer in self.offers(file):
             if offer.filename == file.base_name:
                 return offer.url
         if file.source == "files" and (own := self.own.get(file.name)):
             if own.path and not own.path.is_file():
                 raise GpulabError(f"{own.path}, which line {own.line} names, is missing.", "Put it there.")
-            return own.path or own.url
+            return own.path or noted(own.url)
         for listed in self.catalog.vendor_files if file.source == "nvidia" else ():
             if listed.name == file.name:
                 if listed.login:
@@ -194,7 +198,8 @@ class Store:
                 return listed.url
         raise GpulabError(f"{file.source} no longer offers {file.base_name}.", "Run 'gpulab lock --upgrade'.")
 
-    def _offers(self, file: File) -> "list[DistributionPackage]":
+    def offers(self, file: File) -> "list[DistributionPackage]":
+        """All files of the same project in the index that this one comes from."""
         folder = file.name.partition("/")[0]
         if file.source == "pytorch":
             return pytorch_index(folder).files(file.package[0])

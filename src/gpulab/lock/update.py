@@ -1,20 +1,23 @@
 """Bringing a lock up to date. Only the stacks that were edited are solved again."""
 
+import tempfile
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
 
-from gpulab.base.errors import NotOfferedError
+from gpulab.base.errors import GpulabError, NotOfferedError
+from gpulab.base.secrets import without_login
 from gpulab.base.systems import OS, TITLES
 from gpulab.base.text import listed
 from gpulab.fetch import sources
+from gpulab.fetch.indexes import own_index, pytorch_index, pytorch_mirror
 from gpulab.fetch.store import Store
 from gpulab.frameworks.base import GRACE
-from gpulab.lock import conda, locked, pypi, staleness
+from gpulab.lock import completion, conda, left_out, locked, pypi, staleness
 from gpulab.lock.entry import EntryLocker, Upgrade
-from gpulab.lock.model import Lock, LockedStack
+from gpulab.lock.model import Lock, LockedStack, Tools
 from gpulab.lock.tools import lock_tools
 from gpulab.resolve import cards
 from gpulab.resolve.check import Report
@@ -30,11 +33,27 @@ class Locker:
     store: Store
     cache: Path  # For the solvers' indexes.
     say: Callable[[str], None]
-    every_problem: bool = True  # False names only the first package that does not lock, which is much quicker.
+    trial: bool = False  # Asks for no sizes, and names only the first package that does not lock: much quicker.
+
+    @cached_property
+    def _scratch(self) -> tempfile.TemporaryDirectory[str]:
+        return tempfile.TemporaryDirectory(prefix="gpulab-")
+
+    def _cache_for(self, *addresses: str) -> Path:
+        """The solvers store the addresses that they ask, so one with a token gets a cache that is not kept."""
+        return Path(self._scratch.name) if any(without_login(each) is None for each in addresses) else self.cache
+
+    def _uv_cache(self, stack: Stack) -> Path:
+        own = (own_index(url).url for url in stack.spec.indexes.values())
+        return self._cache_for(sources.index_url(), *own, pytorch_mirror())
+
+    @cached_property
+    def conda_cache(self) -> Path:
+        return self._cache_for(sources.channel_url()) / "conda"
 
     @cached_property
     def solver(self) -> conda.Solver:
-        return conda.Solver(self.cache / "conda")
+        return conda.Solver(self.conda_cache)
 
     def update(
         self,
@@ -43,8 +62,12 @@ class Locker:
         upgrade: Collection[str] = (),
         upgrade_tools: bool = False,
         packages: Collection[str] = (),
+        again: Collection[left_out.Place] = (),
     ) -> Lock:
-        """`upgrade` names stacks to solve anew, and `packages` names single packages to move in every stack."""
+        """`upgrade` names stacks to solve anew, and `packages` names single packages to move in every stack.
+
+        The entries at `again` are tried once more, and stay as they are if that fails.
+        """
         lock, failures = Lock(), []
         for name, found in sorted(report.stacks.items()):
             try:
@@ -55,10 +78,33 @@ class Locker:
                 failures.append(error)
         if failures:
             raise _as_one(failures)
+        for name, os in again:
+            if (entry := lock.stacks[name][os]) is old.stacks.get(name, {}).get(os):
+                lock.stacks[name][os] = self._once_more(report.stacks[name][os], self.targets[os], entry)
         for os in sorted({os for found in lock.stacks.values() for os, each in found.items() if not each.unavailable}):
             tools = None if upgrade_tools else old.tools.get(os)
-            lock.tools[os] = tools or lock_tools(os, self.solver, self.cache / "uv")
+            lock.tools[os] = tools or self._tools(os)
         return lock
+
+    def _tools(self, os: OS) -> Tools:
+        tools = lock_tools(os, self.solver, self._cache_for(sources.index_url()) / "uv")
+        return tools if self.trial else replace(tools, programs=completion.sized(tools.programs, self.store))
+
+    def _once_more(self, stack: Stack, target: Target, old: LockedStack) -> LockedStack:
+        where = f"{stack.spec.name} for {TITLES[target.os]}"
+        try:
+            if old.unavailable:
+                entry = self._lock(stack, target, old, Upgrade())
+            elif f"{old.versions[stack.spec.framework]}+{stack.variant}" in _releases_in_own_index(stack):
+                entry = self._lock(stack, target, old, Upgrade(packages=[stack.package]))
+            else:
+                return old
+        except GpulabError as error:
+            self.say(f"Note on {where}: Still {'left out' if old.unavailable else 'without its CPU build'}. {error}")
+            return old
+        for note in self._notes(stack, entry, target):
+            self.say(f"Note on {where}: {note}")
+        return entry
 
     def _on_each_system(
         self, found: dict[OS, Stack], kept: dict[OS, LockedStack], upgrade: Upgrade
@@ -66,6 +112,7 @@ class Locker:
         """A stack that names no OS is locked wherever its packages exist, which has to be somewhere."""
         entries: dict[OS, LockedStack] = {}
         failures: dict[OS, NotOfferedError] = {}
+        causes: dict[OS, NotOfferedError] = {}
         for os, stack in sorted(found.items()):
             old, target = kept.get(os), self.targets[os]
             retry = old and old.unavailable and os in self.file.demanded_on(stack.spec)
@@ -77,8 +124,9 @@ class Locker:
             try:
                 entries[os] = self._lock(stack, target, old, upgrade)
             except NotOfferedError as error:
-                failures[os] = self._located(error, stack, os)
+                causes[os], failures[os] = error, self._located(error, stack, os)
                 reason = sources.without_servers(error.cause.splitlines()[0])
+                reason = left_out.NOT_LOCKED_YET if left_out.waits_for_index(reason) else reason
                 entries[os] = LockedStack(staleness.inputs(stack, target), unavailable=reason)
         if fatal := [error for os, error in failures.items() if self._is_needed(found[os], os, kept.get(os))]:
             raise _as_one(fatal)
@@ -86,19 +134,25 @@ class Locker:
             raise next(iter(failures.values()))
         for os, entry in entries.items():
             if entry is not kept.get(os):
-                for note in self._notes(found[os], entry, self.targets[os]):
+                notes = self._notes(found[os], entry, self.targets[os])
+                if entry.unavailable == left_out.NOT_LOCKED_YET:
+                    notes = [f"Left out until it can be locked. {causes[os]}"]
+                for note in notes:
                     self.say(f"Note on {found[os].spec.name} for {TITLES[os]}: {note}")
         return entries
 
     def _is_needed(self, stack: Stack, os: OS, old: LockedStack | None) -> bool:
         """A build from the framework's own index is not given up only because that index cannot be reached today."""
-        from_own_index = old and any(file.source == "pytorch" for each in old.all_variants for file in each.wheels)
-        return os in self.file.demanded_on(stack.spec) or bool(from_own_index)
+        return os in self.file.demanded_on(stack.spec) or bool(old and left_out.uses_own_index(old))
 
     def _lock(self, stack: Stack, target: Target, old: LockedStack | None, upgrade: Upgrade) -> LockedStack:
         days: list[date] = []
-        locker = EntryLocker(target, self.store, self.solver, self.cache, old, upgrade, days.append, self.every_problem)
-        entry = locker.lock(stack)
+        if old and not stack.cuda and left_out.uses_own_index(old) and stack.framework.own_index(stack, target.os):
+            pytorch_index(stack.variant)  # Raises, where PyPI's build would silently take the place of the CPU build.
+        cache = self._uv_cache(stack)
+        locker = EntryLocker(target, self.store, self.solver, cache, old, upgrade, days.append, not self.trial)
+        entry = completion.with_hashes_honoured(locker.lock(stack), stack, self.store, target.os)
+        entry = entry if self.trial else completion.with_sizes(entry, self.store)
         where = f"Note on {stack.spec.name} for {TITLES[target.os]}"
         if upgrade.everything and days and days[-1] < date.today():
             why = "its 'as_of'" if stack.spec.as_of else f"{GRACE.days} days after its {stack.framework.title} came out"
@@ -132,6 +186,10 @@ class Locker:
             found = locked.findings(as_locked, entry, lab)
             notes += [f"{each.message} {each.fix}".strip() for each in found if each.message not in known]
         return list(dict.fromkeys(notes))
+
+
+def _releases_in_own_index(stack: Stack) -> set[str | None]:
+    return {each.version for each in pytorch_index(stack.variant).files(stack.package)}
 
 
 def _as_one(failures: list[NotOfferedError]) -> NotOfferedError:

@@ -90,6 +90,12 @@ class Plan:
     def bytes_to_send(self) -> int:
         return sum(file.size for file in self.files if file.base_name not in self.kept)
 
+    def download_after(self, count: int) -> str:
+        """How much is sent for the files after the first `count`, in words. A lock may lack some sizes."""
+        files = [file for file in self.files[count:] if file.base_name not in self.kept]
+        known, unknown = size(sum(file.size for file in files)), sum(not file.size for file in files)
+        return f"{known} and {unknown} file{'s' * (unknown > 1)} of unknown size" if unknown else known
+
     @property
     def group(self) -> str:
         """The play that the host goes on to."""

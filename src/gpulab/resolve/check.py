@@ -8,7 +8,7 @@ from gpulab.base.systems import OS, SYSTEMS, TITLES
 from gpulab.base.text import listed
 from gpulab.catalog import Catalog, Gpu
 from gpulab.frameworks.registry import BY_KEY
-from gpulab.resolve import cards
+from gpulab.resolve import cards, env
 from gpulab.resolve.fill import fill
 from gpulab.resolve.judge import evaluate, judge, machine_findings, newest
 from gpulab.resolve.model import Finding, Stack, Target, has_errors, warning
@@ -118,6 +118,9 @@ def check(
     report = Report()
     asked, of_lab = tuple(dict.fromkeys([*([gpu] if gpu else []), *gpus])), cards.of_lab(file, catalog)
     for spec in file.stacks.values():
+        for finding in env.findings(spec):
+            line = spec.lines.get(finding.key)
+            report.problems.append(Problem(spec.name, None, "error", ("env",), line, finding.message, finding.fix))
         if only:
             systems = [only] if only in (spec.os or SYSTEMS) else []
         else:

@@ -63,7 +63,7 @@ class StackSpec:
     gpu_memory: str | float = "growth"
     env: dict[str, str] = field(default_factory=dict)
     ignore: tuple[str, ...] = ()
-    lines: dict[str, int] = field(default_factory=dict, compare=False)  # The line of each key.
+    lines: dict[str, int] = field(default_factory=dict, compare=False)  # The line of each key, and of each env.NAME.
     smoke_test: Path | None = None  # A Python script on the controller that a new build must pass.
     skip_imports: tuple[str, ...] = ()  # Packages that verification does not import, by canonical name.
     pytorch: Version | None = None
@@ -71,6 +71,8 @@ class StackSpec:
     without_keras: bool = False  # The file says `keras: none`.
     wheels: tuple[OwnFile, ...] = ()
     indexes: dict[str, str] = field(default_factory=dict, repr=False)  # By package. An address may hold a password.
+    hashes: dict[str, tuple[str, ...]] = field(default_factory=dict)  # The --hash options of entries of `packages`.
+    public_env: tuple[str, ...] = ()  # The variables of `env` that are marked as meant for every user.
 
     @property
     def framework(self) -> str:

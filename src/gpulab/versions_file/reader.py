@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from packaging.requirements import Requirement
@@ -114,14 +114,29 @@ def _gpu_memory(node: Node, what: str) -> str | float:
     raise InputError(f"{what} cannot be '{node.value}'.", "Use growth, all, or a fraction such as 0.8.", node.line)
 
 
-def _env(node: Node, what: str) -> dict[str, str]:
+class _Variable(NamedTuple):
+    value: str
+    public: bool
+    line: int
+
+
+def _env(node: Node, what: str) -> dict[str, _Variable]:
     variables = {}
     for name, (key, value) in values.pairs(node, what, fold=str).items():
         if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
-            raise InputError(f"{name!r} is not a variable's name.", "Use letters, digits and '_'.", key.line)
-        variables[name] = "" if value.value is None else values.raw_text(value, f"The value of {name}")
-        if re.search("[\0\ud800-\udfff]", variables[name]) or len(variables[name]) > 8000:
+            shown = re.sub(r"(?s)([=:]).+", r"\1...", name)  # As in NAME=VALUE, whose value may be a secret.
+            raise InputError(f"{shown!r} is not a variable's name.", "Use letters, digits and '_'.", key.line)
+        public = False
+        if isinstance(value.value, tuple):
+            found = values.pairs(value, f"The value of {name}")
+            if found.keys() != {"public"}:
+                fix = "Quote it. A value that every user may read is marked as {public: VALUE}."
+                raise InputError(f"The value of {name} is a mapping.", fix, key.line)
+            value, public = found["public"][1], True
+        text = "" if value.value is None else values.raw_text(value, f"The value of {name}")
+        if re.search("[\0\ud800-\udfff]", text) or len(text) > 8000:
             raise InputError(f"{name} does not fit in an environment.", "Keep to 8000 characters of text.", key.line)
+        variables[name] = _Variable(text, public, key.line)
     return variables
 
 
@@ -199,8 +214,13 @@ def _stack(key: Node, body: Node, folder: Path) -> StackSpec:
     if "requirements" in settings:
         listed = packages.requirements_file(_path(found["requirements"], folder), lines["requirements"])
         settings["packages"] = tuple(dict.fromkeys([*settings.get("packages", ()), *listed]))
+        settings["hashes"] = {entry: digests for entry, digests in listed.items() if digests}
         lines.setdefault("packages", lines["requirements"])
         del settings["requirements"]
+    variables: dict[str, _Variable] = settings.get("env", {})
+    settings["env"] = {name: each.value for name, each in variables.items()}
+    settings["public_env"] = tuple(name for name, each in variables.items() if each.public)
+    lines |= {f"env.{name}": each.line for name, each in variables.items()}
     if "wheels" in settings:
         settings["wheels"] = tuple(_own_wheel(node, folder) for node in settings["wheels"])
     if "smoke_test" in settings:
