@@ -11,7 +11,7 @@
         tasks_from: first
       tags: [always, preflight]
 
-- name: Verify the stacks that are active, and change nothing
+- name: Verify the stacks that are live
   hosts: "{{ groups.gpulab_work | default([]) }}"
   strategy: ansible.builtin.free
   gather_facts: false

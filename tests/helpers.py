@@ -12,7 +12,10 @@ from gpulab.catalog import default_catalog
 from gpulab.lock import model
 from gpulab.plan.facts import HostFacts
 from gpulab.plan.host import Host
+from gpulab.plan.records import pass_key
 from gpulab.plan.settings import Settings
+from gpulab.verify.outcome import outcome
+from gpulab.verify.result import Verdict
 from gpulab.versions_file import reader
 
 PROJECT = Path(__file__).parents[1]
@@ -58,23 +61,21 @@ def host(os="linux", settings=None, versions=None, lock=LOCK, **facts):
     return Host(HostFacts(os, **{**system, **common, **facts}), Settings(**settings or {}), file, lock, CATALOG)
 
 
+def judged(step, *checks, uncomputed=()):
+    """What follows when a verification's checks come out so."""
+    return outcome(Verdict(list(checks), uncomputed), step, step["candidates"][0]["env"])
+
+
 def after(before, plan, **facts):
     """The host once a plan has been carried out."""
     old = before.facts
     steps = plan.conda + plan.conda_toolkits + plan.runfile_toolkits + plan.overlays + plan.wheels
-    passes = {
-        step["candidates"][0]["env"]: {
-            "seen": step["expect"]["seen"],
-            "again": False,
-            "result": "verified",
-            "advice": "",
-        }
-        for step in plan.verifications
-    }
+    passes = {pass_key(step["candidates"][0]["env"], step["name"]): judged(step).record for step in plan.verifications}
     records = {
         "builds": old.builds | {step["build"]: "" for step in steps},
         "passes": old.passes | passes,
         "published": old.published | {step["name"]: step["record"] | {"intact": True} for step in plan.switches},
         "serial": "used",
+        "origins": plan.origins or old.origins,
     }
     return replace(before, facts=replace(old, **records | facts))

@@ -14,8 +14,9 @@ def complaints(source, tmp_path):
     library = mono.parents[1] / "lib/mono"
     references = [f"-r:{library}/4.6.2-api/{name}.dll" for name in ("mscorlib", "System", "System.Core")]
     options = ["-langversion:5", "-nostdlib", "-noconfig", "-warnaserror", "-t:library", f"-out:{tmp_path}/out.dll"]
+    sources = {source, *PROJECT.glob("src/**/Native.cs")}  # Every module has that one.
     done = subprocess.run(
-        [mono, library / "4.5/mcs.exe", *options, *references, source], capture_output=True, text=True
+        [mono, library / "4.5/mcs.exe", *options, *references, *sources], capture_output=True, text=True
     )
     return done.stdout + done.stderr if done.returncode else ""
 

@@ -26,10 +26,10 @@ def take(tmp_path, monkeypatch):
     """Surveys a host whose only files are these."""
     top = tmp_path / "host"
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(module, "_PLACES", (str(top),))
+    monkeypatch.setattr(module, "USUAL", (str(top),))
     monkeypatch.setattr(module, "_SYSTEM_LIBRARIES", ())
     monkeypatch.setattr(module, "_library_paths", list)
-    monkeypatch.setattr(module, "_homes", lambda: [str(top / "home/student")])
+    monkeypatch.setattr(module, "homes", lambda: [str(top / "home/student")])
     monkeypatch.setattr(module, "_SYSTEM_NVCC", str(top / "none"))
 
     def take(files, driver="580.142", gpu=T4, seconds=60, name="gpu-01"):

@@ -1,4 +1,4 @@
-"""The real plans and the real Linux modules, with tiny builds, through random upkeep, damage and kills.
+"""A tiny host, through random upkeep, damage, users' work and kills.
 
 A kill is real: each run is a process of its own, which ends itself just before one of its file operations.
 GPULAB_INTERRUPTIONS=1000 runs on until there have been that many.
@@ -11,8 +11,6 @@ import sys
 import tempfile
 import traceback
 from collections import Counter
-from dataclasses import replace
-from functools import cache
 from itertools import count
 from pathlib import Path
 
@@ -22,81 +20,14 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
 from ansible_collections.gpulab.stack.plugins.module_utils import manifest, records
-from ansible_collections.gpulab.stack.plugins.module_utils.root import Root, write_file
-from ansible_collections.gpulab.stack.plugins.module_utils.root_facts import root_facts
-from ansible_collections.gpulab.stack.plugins.modules import (
-    claim,
-    prune,
-    record_pass,
-    refresh,
-    release,
-    repair_records,
-    switch,
-)
+from ansible_collections.gpulab.stack.plugins.module_utils.root import StepError, write_file
 from gpulab.base.errors import GpulabError
-from gpulab.plan import upkeep
-from gpulab.plan.facts import HostFacts
-from gpulab.plan.site import plan_site
-from gpulab.plan.steps import rows_after
-from gpulab.verify.result import Verdict
-from gpulab.verify.rows import row_after
-from helpers import host
+from tiny_host import PACKAGE, TinyHost, corrupt, lab
 
-PLANS = {
-    "site": plan_site,
-    "rollback": lambda each: upkeep.plan_rollback(each, []),
-    "prune": upkeep.plan_prune,
-    "remove": upkeep.plan_remove,
-}
 FOREIGN = ("notes.txt", "bin/tool", "builds/thesis/data", "cache/pip/a", "envs/mine/b", "personal/c", "tmp/work/d")
 CHANGES = {"os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.symlink", "os.link", "os.chmod", "os.utime"}
 KILLED, COUNTS = 137, Counter()
 KILL = st.none() | st.integers(1, 40) | st.integers(1, 250)
-
-
-@cache
-def bare_host(pin):
-    versions = f'accept_licenses: [nvidia]\nstacks: {{current: {{tensorflow: "2.22", env: {{PIN: "{pin}"}}}}}}'
-    return host(versions=versions, pci_gpus=[], settings={"system": False, "require_gpu": False})
-
-
-def planned(root, purpose, pin):
-    bare = bare_host(pin)
-    seen = json.loads(json.dumps({**vars(bare.facts), **root_facts(root), "free_bytes": 10**11}))
-    return PLANS[purpose](replace(bare, facts=HostFacts.from_module(seen)))
-
-
-def carry_out(root, purpose, plan):
-    """What the roles do. Returns the closing table."""
-    rows = list(plan.rows)
-    if not plan.writes:
-        return rows
-    claim.act(root, {"system": False, "alive_url": "", "holder": "a test"})
-    if plan.lost_records:
-        repair_records.act(root, {})
-    if plan.files:
-        write_file(root.path / "cache/pypi/a.whl", "")
-    for step in (*plan.conda_toolkits, *plan.overlays, *plan.conda, *plan.wheels):
-        with root.step(), root.scratch():
-            write_file(manifest.start(root, step["build"]) / "lib/content", step["build"])
-            settings = {name: text for name, text in step.get("files", {}).items() if "gpulab" in name}
-            manifest.seal(root, step["build"], settings, step.get("uses", []))
-    for step in plan.refreshes:
-        refresh.act(root, step)
-    for step in plan.verifications:
-        record = {"seen": step["expect"]["seen"], "again": False, "result": "verified", "advice": ""}
-        record_pass.act(root, {"build": step["candidates"][0]["env"], "record": record})
-        name = step["name"]
-        to_switch = any(each["name"] == name for each in plan.switches)
-        rows.append(row_after(name, Verdict([]), to_switch, plan.standing.get(name)))
-    for step in plan.switches:
-        rows += rows_after("switch", step, switch.act(root, step))
-    if purpose in ("prune", "remove"):
-        step = {"withdraw": plan.withdrawals, "keep": plan.keep_builds, "everything": purpose == "remove"}
-        rows += rows_after("prune", step, prune.act(root, step | {"force": False}))
-    if purpose != "remove":
-        release.act(root, {})
-    return rows
 
 
 def die_before(number):
@@ -132,36 +63,46 @@ def in_a_process(work, kill):
 class Upkeep(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.folder = Path(tempfile.mkdtemp(dir="/dev/shm"))
-        self.path, self.runs = self.folder / "root", count()
-        self.name = self.path / "envs/current"
-        self.pin, self.planted, self.damaged, self.may_be_absent = 0, [], set(), True
+        self.host = TinyHost(Path(tempfile.mkdtemp(dir="/dev/shm")))
+        self.path, self.live, self.builds = self.host.path, self.host.live, self.host.builds
+        self.pin, self.may_be_absent = 0, True
+        self.planted, self.inside = set(), set()  # Users' files in the root, and in builds.
+        self.venvs = {}  # The files that each needs.
+        self.damaged = set()  # So that a look shows it.
+        self.corrupted = set()  # So that only reading the files does.
+        self.half_lost = set()  # One of its two lists of files is damaged.
+        self.failed = None  # The live build, after a verification has failed it.
         self.lost_both = False  # A record and its copy. Nothing then proves whose the files are that they listed.
+        self.stale_pin = None  # What a second checkout has, while the host's records prove that it is behind.
 
     def teardown(self):
-        shutil.rmtree(self.folder)
+        shutil.rmtree(self.host.folder)
 
-    def live(self):
-        return self.name.readlink().name if self.name.is_symlink() else None
+    def live_pin(self):
+        folder = self.path / "builds" / str(self.live())
+        texts = (path.read_text() for path in folder.glob("lib/*/site-packages/_gpulab_settings.py"))
+        return next((int(text.partition("'PIN': '")[2][0]) for text in texts), None)
 
-    def settings_of(self, build):
-        return next((self.path / "builds" / build).glob("lib/*/site-packages/_gpulab_settings.py")).read_text()
-
-    def builds(self):
-        return {path.name for path in self.path.glob("builds/*-*")}
-
-    def run(self, purpose, kill):
+    def run(self, purpose, kill, checkout=None):
         """The table by stack, or None after a kill or a refusal."""
-        root = Root(str(self.path), f"run-{next(self.runs)}")
         try:
-            plan = planned(root, purpose, self.pin)
+            plan = self.host.plan(purpose, checkout or lab(self.pin))
         except GpulabError as error:
             self.refused(purpose, error)
             return None
         self.may_be_absent |= purpose == "remove"
-        rows = in_a_process(lambda: carry_out(root, purpose, plan), kill)
-        COUNTS["interruptions" if rows is None else "whole runs"] += 1
-        return None if rows is None else {each["stack"]: each for each in rows}
+        table = in_a_process(lambda: self.carry_out(purpose, plan), kill)
+        COUNTS["interruptions" if table is None else "whole runs"] += 1
+        return table or None
+
+    def carry_out(self, purpose, plan):
+        try:
+            return self.host.carry_out(purpose, plan)
+        except StepError as error:
+            assert purpose == "remove"
+            assert "in use by the environment" in str(error)
+            assert self.venvs
+            return {}
 
     def refused(self, purpose, error):
         COUNTS["refusals"] += 1
@@ -169,9 +110,9 @@ class Upkeep(RuleBasedStateMachine):
             assert purpose != "site"
             assert "cannot be read" in error.cause or "is damaged" in error.cause
             return
-        assert self.planted or self.lost_both
+        assert self.planted or self.inside or self.lost_both
         shutil.rmtree(self.path)
-        self.planted = []
+        self.planted, self.inside = set(), set()
 
     @initialize(pins=st.lists(st.integers(0, 2), max_size=3))
     def start(self, pins):
@@ -183,15 +124,55 @@ class Upkeep(RuleBasedStateMachine):
         self.pin, before = pin, self.live()
         if (table := self.run("site", kill)) is None:
             return
-        self.may_be_absent, root = False, Root(str(self.path), "")
-        assert root.read(f"passes/{self.live()}")
+        result = table["current"]["result"]
+        if table["current"]["state"] == "failed":
+            COUNTS["failed runs"] += 1
+            assert self.host.lacks_a_library or self.corrupted
+            assert self.live() == before or result == "live, but import of cv failed"
+            return
+        self.may_be_absent = False
         assert self.live() not in self.damaged
-        if table["current"]["result"] in ("rolled back", "verified; rolled back"):
+        if self.failed:
+            assert not self.host.lacks_a_library or self.live() != self.failed
+            assert self.host.works(self.live()) or self.live() != self.failed
+        if result in ("rolled back", "verified; rolled back"):
             assert self.live() == before
         else:
-            assert table["current"]["result"] == "verified"
-            assert f"'PIN': '{pin}'" in self.settings_of(self.live())
-        assert planned(root, "site", pin).group == "gpulab_idle"
+            assert (result, self.live_pin()) == ("verified", pin)
+        self.failed = None
+        assert self.host.plan("site", lab(pin)).group == "gpulab_idle"
+
+    @rule(kill=KILL, cause=st.sampled_from(["content", "library"]))
+    def fail_a_verification(self, kill, cause):
+        if not (build := self.live()) or build in self.half_lost:
+            return
+        if cause == "library":
+            self.host.lacks_a_library = True
+        else:
+            corrupt(self.path / "builds" / build / "lib/content")
+            self.corrupted.add(build)
+        table = self.run("verify", kill)
+        if table and table["current"]["result"] != "not installed":
+            COUNTS["failed verifications"] += 1
+            assert table["current"]["state"] == "failed"
+            self.failed = build
+
+    @rule()
+    def install_the_library(self):
+        self.host.lacks_a_library = False
+
+    @rule(kill=KILL)
+    def run_from_a_second_checkout(self, kill):
+        """A colleague's copy has the host's state at first, and is then left behind."""
+        if self.stale_pin is None:
+            if self.live_pin() == self.pin and not self.is_held() and not self.host.lacks_a_library:
+                table = self.run("site", kill, lab(self.pin, checkout=f"copy {next(self.host.runs)}"))
+                self.stale_pin = self.pin if table and table["current"]["result"] == "verified" else None
+        elif self.live_pin() not in (None, self.stale_pin) and not self.is_held():
+            COUNTS["stale runs"] += 1
+            with pytest.raises(GpulabError, match="by the first checkout"):
+                self.host.plan("site", lab(self.stale_pin, checkout="second"))
+            self.stale_pin = None
 
     @rule(kill=KILL)
     def roll_back(self, kill):
@@ -201,12 +182,11 @@ class Upkeep(RuleBasedStateMachine):
         table = self.run("rollback", kill) or self.run("rollback", None)
         if table and table["current"]["result"] == "rolled back":
             assert (self.live() == before) == was_held or before is None
-        else:
+        elif not (table and table["current"]["state"] == "failed"):
             assert self.live() == before
 
     def is_held(self):
-        facts = HostFacts.from_module({"os": "linux", **root_facts(Root(str(self.path), ""))})
-        return bool(facts.published.get("current", {}).get("held"))
+        return bool(self.host.seen(lab()).facts.published.get("current", {}).get("held"))
 
     @rule(kill=KILL)
     def kill_a_rollback(self, kill):
@@ -219,19 +199,28 @@ class Upkeep(RuleBasedStateMachine):
         assert (self.live(), self.rollback_target()) == (live, target)
         if table:
             assert table["(builds)"]["result"].startswith(f"{len(before - self.builds())} removed")
+            named = table["(builds)"]["advice"]
+            assert [
+                each for each in self.inside if each.parts[-3] not in self.builds() and str(each.parent) not in named
+            ] == []
 
     def rollback_target(self):
         try:
-            switches = planned(Root(str(self.path), ""), "rollback", self.pin).switches
+            switches = self.host.plan("rollback", lab(self.pin)).switches
         except GpulabError:
             return None
         return next((step["record"]["builds"] for step in switches if step["name"] == "current"), None)
 
-    @rule(kill=KILL)
-    def remove(self, kill):
+    @rule(kill=KILL, users_agree=st.booleans())
+    def remove(self, kill, users_agree):
+        if users_agree:
+            shutil.rmtree(self.host.folder / "home", ignore_errors=True)
+            self.venvs = {}
+        self.stale_pin = self.failed = None
         if table := self.run("remove", kill):
-            left = {path for path in self.folder.rglob("*") if not path.is_dir() or path.is_symlink()}
-            assert left == set(self.planted) or self.lost_both
+            assert not self.venvs
+            left = {path for path in self.path.rglob("*") if not path.is_dir() or path.is_symlink()}
+            assert left == self.planted | self.inside or self.lost_both
             remains = any(self.path.glob("*")) if self.lost_both else bool(left)  # Also folders that are empty.
             assert ("left in place" in table["(builds)"]["advice"]) == remains
 
@@ -239,49 +228,74 @@ class Upkeep(RuleBasedStateMachine):
     def damage_a_record(self, choice, text):
         if paths := sorted(self.path.glob("records/**/*.json")) + sorted(self.path.glob("records/builds/*")):
             path = paths[choice % len(paths)]
-            if path.suffix == ".manifest":
-                self.damaged.add(path.stem)
+            if path.parent.name == "builds":
+                if path.stem in self.half_lost | self.corrupted or path.suffix == ".pruned":
+                    return  # With no list of its files left, nothing tells whose they are, or what they held.
+                self.half_lost.add(path.stem)
+                self.damaged |= {path.stem} if path.suffix == ".manifest" else set()
             if text is not None:
                 path.write_text(text)
             elif path.name != "serial.json":
                 path.unlink()
             if path.parent.name in ("published", "copies"):
-                self.lost_both |= not records.published(Root(str(self.path), ""), path.stem)
+                self.lost_both |= not records.published(self.host.root(), path.stem)
+            if path.name == "origins.json" or self.lost_both:
+                self.stale_pin = None
 
-    @rule(choice=st.integers(0, 50))
-    def damage_a_file(self, choice):
-        if paths := sorted(self.path.glob("records/builds/*.manifest")):
-            build = paths[choice % len(paths)].stem
-            content = self.path / "builds" / build / "lib/content"
-            content.write_text("x" * len(build))
-            os.utime(content, (0, next(self.runs)))
-            self.damaged.add(build)
+    def complete_build(self, choice):
+        builds = manifest.complete_builds(self.host.root())
+        return self.path / "builds" / builds[choice % len(builds)] if builds else None
+
+    @rule(choice=st.integers(0, 50), how=st.sampled_from(["content", "mode", "a user's file"]))
+    def change_a_build(self, choice, how):
+        if not (build := self.complete_build(choice)):
+            return
+        COUNTS[f"changes of a build: {how}"] += 1
+        if how == "content":
+            (build / "lib/content").write_text("x" * len(build.name))
+            os.utime(build / "lib/content", (0, next(self.host.runs)))
+        elif how == "mode":
+            (build / "lib/content").chmod(0o640)
+        else:
+            self.inside.add(build / "nltk_data/corpus")
+            write_file(build / "nltk_data/corpus", "someone's work")
+        self.damaged.add(build.name)
+
+    @rule(with_packages=st.booleans())
+    def make_a_venv(self, with_packages):
+        """It is never run, so it leaves no note."""
+        if self.live():
+            COUNTS["venvs"] += 1
+            folder = self.host.venv(f"venv-{next(self.host.runs)}", with_packages)
+            self.venvs[folder] = [folder / "python"] + [self.path / "builds" / self.live() / PACKAGE] * with_packages
 
     @rule()
     def plant_files(self):
         if (self.path / "records/serial.json").exists():
-            self.planted = [self.path / name for name in FOREIGN]
+            self.planted = {self.path / name for name in FOREIGN}
             for path in self.planted:
                 write_file(path, "someone's work")
 
     @invariant()
     def every_name_leads_to_a_whole_build(self):
-        self.damaged &= self.builds()
+        for builds in (self.damaged, self.corrupted):
+            builds &= self.builds()
         assert self.live() or self.may_be_absent
-        root = Root(str(self.path), "")
-        links = [path for path in (self.name, self.path / "cuda/current", self.path / "conda") if path.is_symlink()]
-        waiting = [path.readlink().name for path in links]
+        root = self.host.root()
+        links = [self.path / name for name in ("envs/current", "cuda/current", "conda")]
+        waiting = [path.readlink().name for path in links if path.is_symlink()]
         while waiting:
             build = waiting.pop()
             assert (root.build(build) / "lib/content").exists()
             if build not in self.damaged:
-                assert (root.build(build) / "lib/content").read_text() == build
+                assert self.host.works(build) or build in self.corrupted
                 assert manifest.damage(root, build) == ""
                 waiting += manifest.uses(root, build)
 
     @invariant()
-    def foreign_files_are_intact(self):
-        assert [path.read_text() for path in self.planted] == ["someone's work"] * len(self.planted)
+    def users_work_is_intact(self):
+        assert {path.read_text() for path in self.planted | self.inside} <= {"someone's work"}
+        assert [path for paths in self.venvs.values() for path in paths if not path.exists()] == []
 
 
 def test_upkeep_under_kills_and_damage():
@@ -299,16 +313,12 @@ def test_upkeep_under_kills_and_damage():
     print(dict(COUNTS))
 
 
-@pytest.mark.parametrize("record", ["builds/cuda-*.manifest", "passes/*.json"])
-def test_prune_refuses_beforehand_what_the_host_would_refuse_halfway(record):
-    state = Upkeep()
-    try:
-        state.repin(0, None)
-        for path in [*state.path.glob(f"records/{record}"), state.path / "profile.sh"]:
-            path.unlink()
-        with pytest.raises(GpulabError, match=r"Nothing was changed, because a record of \S+ cannot be read"):
-            planned(Root(str(state.path), ""), "prune", 0)
-        state.repin(0, None)
-        assert state.run("prune", None)
-    finally:
-        state.teardown()
+def test_prune_refuses_beforehand_what_the_host_would_refuse_halfway(tmp_path):
+    host = TinyHost(tmp_path)
+    host.run("site", lab())
+    for path in [*host.path.glob("records/builds/cuda-*.manifest"), host.path / "profile.sh"]:
+        path.unlink()
+    with pytest.raises(GpulabError, match=r"Nothing was changed, because a record of \S+ cannot be read"):
+        host.plan("prune", lab())
+    host.run("site", lab())
+    assert host.run("prune", lab())

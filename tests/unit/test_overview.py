@@ -8,10 +8,7 @@ from gpulab.plan import overview, smi
 from gpulab.plan.site import plan_site
 from gpulab.plan.upkeep import plan_verify
 from gpulab.verify.rows import row_after
-from gpulab.verify.verdict import Check, Verdict
-from helpers import after, host, working
-
-PASSED = Verdict([Check("training", "passed", "")])
+from helpers import after, host, judged, working
 
 
 @pytest.fixture
@@ -44,7 +41,8 @@ def test_a_card_is_named_before_its_driver_and_the_desktop_is_no_job():
 
 def test_a_stack_that_passes_is_still_reported_when_it_has_drifted_or_is_behind(ready):
     def state(each):
-        return row_after("current", PASSED, False, plan_verify(each).standing.get("current"))["state"]
+        plan = plan_verify(each)
+        return row_after("current", judged(plan.verifications[0]), False, plan.standing.get("current"))["state"]
 
     builds = ready.facts.builds | {ready.active("current")["env"]: "a.py was added"}
     drifted = replace(ready, facts=replace(ready.facts, builds=builds))

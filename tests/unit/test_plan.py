@@ -177,7 +177,7 @@ def test_a_dropped_stack_stays_until_it_is_pruned():
     assert plan_site(dropped).group == "gpulab_idle"
     plan = upkeep.plan_prune(dropped)
     assert plan.withdrawals == ["current"]
-    assert [build.split("-")[0] for build in plan.keep_builds] == ["conda"]
+    assert plan.keep_builds == sorted(dropped.facts.builds)
 
 
 def test_verifying_a_stack_that_is_not_installed():

@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 import uv
 
-from ansible_collections.gpulab.stack.plugins.module_utils import ahead, manifest, ownership, packages
+from ansible_collections.gpulab.stack.plugins.module_utils import ahead, deletion, manifest, ownership, packages
 from ansible_collections.gpulab.stack.plugins.module_utils.root import Root, StepError
 from gpulab.onhost import finish
 from gpulab.plan import onhost_files
@@ -59,12 +59,12 @@ def test_a_build_from_an_earlier_one_equals_one_from_nothing(root):
     assert build(root, SECOND, ["big", "small"], ["small"], [FIRST]) == []
     assert (root.build(FIRST) / SITE / "big/data.bin").samefile(root.build(SECOND) / SITE / "big/data.bin")
     assert manifest.damage(root, FIRST) == ""
-    manifest.delete(root, FIRST)
+    deletion.delete(root, FIRST, keep_python=False)
     assert subprocess.check_output([root.build(SECOND) / "bin/big"]) == b"ran\n"
     taken = contents(root.build(SECOND))
     recorded = json.loads((root.records / f"builds/{SECOND}.hashes").read_text())
     assert recorded == {name: finish.sha256(str(root.build(SECOND) / name)) for name in recorded}
-    manifest.delete(root, SECOND)
+    deletion.delete(root, SECOND, keep_python=False)
     build(root, SECOND, ["big", "small"], ["big", "small"])
     assert taken == contents(root.build(SECOND))
     assert not list(root.build(SECOND).glob(f"{SITE}/big/tests/__pycache__"))
@@ -157,7 +157,7 @@ def test_wheels_that_this_run_unpacked_ahead_are_not_unpacked_again(root, run, u
     assert (root.build(FIRST) / SITE / "big/data.bin").samefile(root.path / "witness") == used
     assert subprocess.check_output([root.build(FIRST) / "bin/big"]) == b"ran\n"
     made = contents(root.build(FIRST))
-    manifest.delete(root, FIRST)
+    deletion.delete(root, FIRST, keep_python=False)
     build(root, FIRST, ["big"], ["big"])
     assert made == contents(root.build(FIRST))
 

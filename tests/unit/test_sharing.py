@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from ansible_collections.gpulab.stack.plugins.module_utils import manifest
+from ansible_collections.gpulab.stack.plugins.module_utils import deletion, manifest
 from ansible_collections.gpulab.stack.plugins.module_utils.root import Root, write_file
 from gpulab.onhost import finish
 
@@ -38,7 +38,7 @@ def test_identical_files_and_their_bytecode_are_one_file_and_the_rest_is_compile
     assert bytecode(old / "same.py").samefile(bytecode(new / "same.py"))
     assert not bytecode(old / "other.py").samefile(bytecode(new / "other.py"))
     assert [manifest.damage(root, build) for build in ("env-a-1", "env-b-1")] == ["", ""]
-    manifest.delete(root, "env-a-1")
+    deletion.delete(root, "env-a-1", keep_python=False)
     assert manifest.damage(root, "env-b-1") == ""
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ansible_collections.gpulab.stack.plugins.module_utils import manifest, ownership, published
+from ansible_collections.gpulab.stack.plugins.module_utils import manifest, ownership, places, published
 from ansible_collections.gpulab.stack.plugins.module_utils import root as root_module
 from ansible_collections.gpulab.stack.plugins.module_utils.root import Root, write_file
 from ansible_collections.gpulab.stack.plugins.module_utils.root_facts import root_facts
@@ -28,6 +28,11 @@ from helpers import PROJECT, after, host, working
 ENV, CUDA = "env-0123456789ab-1", "cuda-0123456789ab-1"
 DRIVER = working("580.142")
 CLAIM = {"system": False, "alive_url": "", "holder": ""}
+
+
+@pytest.fixture(autouse=True)
+def nobodys_folders(monkeypatch):
+    monkeypatch.setattr(places, "of_users", list)
 
 
 @pytest.fixture

@@ -9,8 +9,7 @@ from gpulab.plan import upkeep
 from gpulab.plan.site import plan_site
 from gpulab.plan.verification import named_packages
 from gpulab.verify import users_code
-from gpulab.verify.outcome import outcome
-from gpulab.verify.result import Check, Verdict
+from gpulab.verify.result import Verdict
 from helpers import after, host, parse, working
 
 BROKEN = {"package": "cv", "outcome": "failed", "message": "cv does not import: X.", "fix": ""}
@@ -64,7 +63,7 @@ def test_a_changed_smoke_test_or_skip_imports_verifies_again_and_builds_nothing(
     script.write_bytes("#!python\r\n# coding: cp1252\r\nprint('é')".encode("utf-16"))
     plan = plan_site(machine)
     assert asked(plan)["smoke_test"]["text"] == "#!python\n# coding: utf-8\nprint('é')"
-    assert (asked(plan)["live"], plan.files, plan.switches) == (True, [], [])
+    assert (asked(plan)["role"], plan.files, plan.switches) == ("live", [], [])
 
 
 def test_a_pass_from_before_imports_were_checked_holds_only_if_nothing_is_asked():
@@ -76,7 +75,7 @@ def test_a_pass_from_before_imports_were_checked_holds_only_if_nothing_is_asked(
 def test_a_rolled_back_build_does_not_get_the_newer_smoke_test(tmp_path):
     (tmp_path / "smoke.py").write_text("import new")
     second = with_spec(converged(host(**working("580.142"))), env={"A": "b"}, smoke_test=tmp_path / "smoke.py")
-    assert (asked(plan_site(second))["live"], bool(asked(plan_site(second))["smoke_test"])) == (False, True)
+    assert (asked(plan_site(second))["role"], bool(asked(plan_site(second))["smoke_test"])) == ("successor", True)
     second = converged(second)
     back = after(second, upkeep.plan_rollback(second, []))
     assert plan_site(back).verifications == []
@@ -97,23 +96,6 @@ def test_a_rolled_back_build_does_not_get_the_newer_smoke_test(tmp_path):
 )
 def test_which_imports_fail_a_stack(kind, gpu, result):
     assert verdict(BROKEN | {"outcome": kind}, gpu=gpu).result == result
-
-
-@pytest.mark.parametrize(
-    ("live", "rollback_target", "others", "failed", "has_pass"),
-    [
-        (False, False, [], True, False),
-        (True, False, [], False, True),
-        (False, True, [], True, True),
-        (True, False, [Check("driver", "failed", "gone")], True, False),
-    ],
-)
-def test_a_build_that_users_have_keeps_its_pass(live, rollback_target, others, failed, has_pass):
-    request = {"live": live, "rollback_target": rollback_target, "digest": "d", "packages": ["cv"]}
-    found = outcome(Verdict(others + verdict(BROKEN).checks), request, {"seen": {}})
-    assert (found.failed, bool(found.record)) == (failed, has_pass)
-    if has_pass:
-        assert (found.record["again"], found.record["result"]) == (True, "live, but import of cv failed")
 
 
 def test_the_doctor_names_a_backend_that_is_not_there():

@@ -63,11 +63,12 @@ def test_pip_sees_versions_and_no_conflict():
     assert HOST.output("python-course -m pip check") == "No broken requirements found."
 
 
-def test_a_live_stack_that_the_first_release_passed_is_reported_and_kept():
+def test_a_live_stack_that_an_earlier_release_passed_is_reported_and_kept():
     HOST.sudo("dpkg --remove --force-depends libgl1; rm /opt/gpulab/bin/python-course")
     (record,) = HOST.path("/opt/gpulab/records/passes").iterdir()
+    record = record.rename(record.with_name(record.name.replace(".course", "")))
     record.write_text(json.dumps({"format": 1, "seen": {}, "again": False, "result": "verified", "advice": ""}))
-    LAB.site().succeeded("live, but import of opencv-python and smoke test failed", "sudo apt install libgl1.")
+    LAB.site().failed("live, but import of opencv-python and smoke test failed", "sudo apt install libgl1.")
     assert HOST.login("python-course -c 'import pandas'").returncode == 0  # Its name has been restored.
 
 

@@ -49,6 +49,7 @@ def test_the_gpu_disappears():
 
 
 def test_afterwards_all_is_well_and_verifying_changes_nothing():
+    LAB.play("verify", "--limit", GPU.name).succeeded()  # This ends the recorded failure.
     before = GPU.listing()
     assert LAB.play("verify").succeeded("TensorFlow lists 1", "GPU computation not checked").changed == 0
     assert GPU.listing() == before

@@ -32,7 +32,7 @@ def build():
 
 
 def builds():
-    return {f"/opt/gpulab/builds/{name}" for name in HOST.output("ls /opt/gpulab/builds").split() if "env" in name}
+    return {f"/opt/gpulab/builds/{name}" for name in HOST.builds() if "env" in name}
 
 
 @pytest.fixture(scope="module")
@@ -127,6 +127,7 @@ def test_pruning_spares_a_running_job_then_a_personal_environment_and_then_frees
 
 
 def test_removal_leaves_the_host_as_it_was_but_for_the_driver():
+    HOST.sudo("rm -rf /opt/gpulab/builds/*/lib/python3*/site-packages/pip*")  # The test's `sudo pip install`.
     LAB.play("remove").succeeded()
     before = json.loads((LAB.folder / "before.json").read_text())
     of_packages = set(

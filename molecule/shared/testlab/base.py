@@ -107,6 +107,10 @@ class Host:
         first = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()[0]
         return Path(f"/proc/{first}/root", inside.lstrip("/"))
 
+    def builds(self, root="/opt/gpulab"):
+        """The complete ones. A prune leaves the folder of an environment, with its Python."""
+        return {path.stem for path in self.path(f"{root}/records/builds").glob("*.manifest")}
+
     def answers(self):
         with suppress(OSError), socket.create_connection((self.address, self.port), timeout=1):
             return True

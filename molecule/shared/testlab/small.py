@@ -1,6 +1,7 @@
 """Real stacks that are quick to build, for tests that are about something else than the stack."""
 
 import json
+import zipfile
 from dataclasses import replace
 
 from gpulab.lock import model
@@ -34,3 +35,18 @@ def lock_without_extras(versions_file):
 
 def trains(host, root="/opt/gpulab"):
     return host.login(f"{root}/envs/main/bin/python - <<'END'{TRAIN}END").returncode == 0
+
+
+def wheel(folder, name, code):
+    """Writes a wheel of one module, and gives its file's name."""
+    info, path = f"{name}-1.0.dist-info", folder / f"{name}-1.0-py3-none-any.whl"
+    files = {
+        f"{name}.py": code,
+        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n",
+        f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+    }
+    files[f"{info}/RECORD"] = "".join(f"{each},,\n" for each in [*files, f"{info}/RECORD"])
+    with zipfile.ZipFile(path, "w") as archive:
+        for each, text in files.items():
+            archive.writestr(each, text)
+    return path.name

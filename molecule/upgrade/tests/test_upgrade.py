@@ -5,7 +5,7 @@ import json
 import pytest
 
 from testlab import small
-from testlab.released import release
+from testlab.released import FIRST, LAST, release
 from testlab.scenarios.upgrade import HOST, SCENARIO
 
 PIN = "-c 'import os; print(os.environ[\"PIN\"])'"
@@ -15,17 +15,19 @@ def builds():
     return HOST.output("ls /opt/gpulab/builds").split()
 
 
-@pytest.fixture(scope="module")
-def before():
+@pytest.fixture(scope="module", params=[FIRST, LAST])
+def before(request):
     """Three builds: one under a personal environment, a rollback target and the live one."""
-    old = release(SCENARIO)
+    SCENARIO.up()
+    SCENARIO.versions_file.with_suffix(".lock").unlink()
+    old = release(SCENARIO, request.param)
     for pin in ("personal", "previous", "live"):
         SCENARIO.versions_file.write_text(small.versions(env={"PIN": pin}))
         old.site().succeeded("main verified")
         if pin == "personal":
             HOST.output("python-main -m venv --without-pip --system-site-packages ~/mine && ~/mine/bin/python -c pass")
-    assert not HOST.path("/opt/gpulab/records/copies").exists()
-    assert " @ file://" in HOST.output("python-main -m pip freeze")
+    assert HOST.path("/opt/gpulab/records/copies").exists() == (request.param == LAST)
+    assert not HOST.path("/opt/gpulab/records/origins.json").exists()
     return {"builds": builds(), "lock": SCENARIO.versions_file.with_suffix(".lock").read_bytes()}
 
 

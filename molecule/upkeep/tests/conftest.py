@@ -29,7 +29,8 @@ def lab(snapshot):
     shutil.rmtree(SCENARIO.folder / ".gpulab/results", ignore_errors=True)
     shutil.copy(SCENARIO.folder / "first.lock", SCENARIO.versions_file.with_suffix(".lock"))
     HOST.sudo(
-        "cd /opt; rm -rf gpulab /usr/bin/python-Main; mkdir gpulab; cp -al snapshot/builds gpulab; "
+        "cd /opt; rm -rf gpulab /usr/bin/python-{Main,course,third,production} ~student/work; "
+        "mkdir gpulab; cp -al snapshot/builds gpulab; "
         "tar -C snapshot --exclude=./builds -c . | tar -C gpulab -x; tar -C / -xf outside.tar"
     )
     return under_test(SCENARIO)

@@ -22,7 +22,7 @@ def test_pip_freeze_prints_versions(lab):
 
 @pytest.mark.parametrize("reserve", [True, False], ids=["with the reserve", "without it"])
 def test_a_full_disk(lab, reserve):
-    """The host's temporary folders are on that disk too. The first release set no space aside."""
+    """The host's temporary folders are on that disk too."""
 
     def fill():
         HOST.sudo("true" if reserve else "rm -f /opt/gpulab/records/reserve")
@@ -35,7 +35,9 @@ def test_a_full_disk(lab, reserve):
         if reserve:
             lab.play("rollback").succeeded("rolled back")
         else:
-            lab.play("prune", "-e", json.dumps({"gpulab_stacks": []})).succeeded("2 removed")
+            lab.play("prune", "-e", json.dumps({"gpulab_stacks": []})).succeeded("1 removed")
+            fill()
+            lab.play("remove", "-e", "gpulab_remove=main").succeeded("1 removed")
         fill()
         lab.play("remove").succeeded()
         assert not HOST.path("/opt/gpulab").exists()

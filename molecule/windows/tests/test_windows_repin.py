@@ -45,7 +45,7 @@ def test_a_rollback():
 def test_pruning_frees_the_damaged_builds():
     LAB.play("prune", *ONLY).succeeded("2 removed")
     record = json.loads(WINDOWS.drive_c("gpulab/records/published/native.json").read_text())
-    left = {path.name for path in WINDOWS.drive_c("gpulab/builds").iterdir() if not path.name.startswith("conda")}
+    left = {name for name in WINDOWS.builds("/wine/drive_c/gpulab") if not name.startswith("conda")}
     assert left == {*record["builds"], *record["previous"]["builds"]}
 
 

@@ -2,13 +2,14 @@
 
 import json
 import os
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from testlab import small
 from testlab.base import wait_for, write
-from testlab.released import release
+from testlab.released import FIRST, release
 from testlab.scenarios.windows_upkeep import HOST, ROOT
 from testlab.scenarios.windows_upkeep import SCENARIO as LAB
 
@@ -35,7 +36,7 @@ def made_by_the_release():
     small.lock_without_extras(LAB.versions_file)
     for pin in ("previous", "live"):
         LAB.versions_file.write_text(small.versions(os="windows", env={"PIN": pin}))
-        release(LAB).site().succeeded("main verified")
+        release(LAB, FIRST).site().succeeded("main verified")
     return builds()
 
 
@@ -80,6 +81,33 @@ def test_a_rollback_that_stopped_between_its_record_and_its_name():
     assert live() == "previous"
 
 
+def test_damage_that_keeps_size_and_time_is_repaired_after_a_failed_verification():
+    build = json.loads(inside("records/published/main.json").read_text())["stack"]["env"]
+    path = inside(f"builds/{build}/Lib/site-packages/numpy/__pycache__/__init__.cpython-35.pyc")
+    content = path.read_bytes()
+    path.unlink()
+    path.write_bytes(content[:100])
+    LAB.play("verify").failed("main FAILED")
+    LAB.site().succeeded("the rollback ends", "__init__.cpython-35.pyc was changed", "main verified")
+    assert live() == "live"
+
+
+def test_users_environments_and_files_outlast_their_build():
+    HOST.cmd(r"python-main -m venv --without-pip C:\work\plain")
+    HOST.cmd(r"python-main -m venv --without-pip --system-site-packages C:\work\made")
+    HOST.drive_c("work/made").rename(HOST.drive_c("work/moved"))
+    build = json.loads(inside("records/published/main.json").read_text())["stack"]["env"]
+    write(inside(f"builds/{build}/nltk_data/corpora/words"), "")
+    LAB.site().succeeded("main: repair (")
+    LAB.play("prune").succeeded(r"is kept for the environment 'C:\work\moved'")
+    shutil.rmtree(HOST.drive_c("work/moved"))
+    LAB.play("prune").succeeded("1 removed", rf"left in place: {ROOT}\builds\{build}\nltk_data")
+    assert HOST.cmd(r'C:\work\plain\Scripts\python -c "import json; print(1)"') == "1"
+    LAB.play("remove").failed(r"C:\work\plain")
+    shutil.rmtree(HOST.drive_c("work"))
+    shutil.rmtree(inside(f"builds/{build}/nltk_data"))
+
+
 def test_an_idle_shell_keeps_its_build_and_prune_works_on_a_full_disk():
     wait = "[IO.File]::WriteAllText('C:\\ready', ''); while (Test-Path C:\\ready) { Start-Sleep 1 }"
     with ThreadPoolExecutor() as pool:
@@ -89,7 +117,8 @@ def test_an_idle_shell_keeps_its_build_and_prune_works_on_a_full_disk():
             inside("records/reserve").unlink()
             disk = os.statvfs(inside())
             assert HOST.resize(DISK, (disk.f_blocks - disk.f_bfree) * disk.f_frsize)
-            LAB.play("prune", *NO_STACKS).succeeded("1 removed", "is kept for a shell in which it is activated")
+            LAB.play("prune", *NO_STACKS).succeeded("main removed", "its build stays until")
+            LAB.play("remove").failed("a shell in which it is activated")
         finally:
             HOST.drive_c("ready").unlink(missing_ok=True)
         shell.result()

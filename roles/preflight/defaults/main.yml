@@ -22,6 +22,8 @@ gpulab_no_proxy: []
 gpulab_ca_file: ""
 gpulab_pytorch_index: ""
 gpulab_rollback: []
+gpulab_remove: null
+gpulab_overrule: false
 preflight_purpose: site
 preflight_before: ""
 preflight_after: ""

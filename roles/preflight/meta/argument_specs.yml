@@ -120,6 +120,13 @@ argument_specs:
         elements: str
         default: []
         description: The stacks that `rollback.yml` turns back. Empty means all.
+      gpulab_remove:
+        type: raw
+        description: "The stacks that `remove.yml` takes away. Unset: gpulab as a whole."
+      gpulab_overrule:
+        type: bool
+        default: false
+        description: "`true`, for one run: undo what another checkout did to a host."
       preflight_purpose:
         type: str
         choices: [site, verify, benchmark, rollback, prune, remove]

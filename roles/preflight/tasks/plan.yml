@@ -8,6 +8,7 @@
     locked: "{{ gpulab_locked | bool }}"
     network: "{{ __gpulab_network }}"
     rollback: "{{ gpulab_rollback }}"
+    remove: "{{ gpulab_remove }}"
     unreachable: "{{ gpulab_unreachable }}"
   become: "{{ gpulab_system | bool and not __gpulab_windows }}"
   timeout: "{{ gpulab_look_timeout }}"

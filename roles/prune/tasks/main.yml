@@ -21,7 +21,7 @@
   gpulab.stack.prune:
     withdraw: "{{ gpulab_plan.withdrawals }}"
     keep: "{{ gpulab_plan.keep_builds }}"
-    everything: "{{ gpulab_plan.purpose == 'remove' }}"
+    everything: "{{ gpulab_plan.everything }}"
     force: "{{ gpulab_plan.purpose == 'remove' and gpulab_remove_in_use | bool }}"
   become: "{{ gpulab_plan.become }}"
   when: gpulab_plan.writes

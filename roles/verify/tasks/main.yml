@@ -15,6 +15,8 @@
   loop: "{{ verify_steps | list }}"
   vars:
     __step: "{{ verify_steps[item] }}"
+  register: __gpulab_probes
+  notify: Fail for a broken stack that its users keep
 
 - name: Stop if a stack is not there to verify
   ansible.builtin.fail:

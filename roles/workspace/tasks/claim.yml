@@ -21,6 +21,14 @@
   become: "{{ gpulab_plan.become }}"
   when: gpulab_plan.lost_records | length > 0
 
+- name: Record who asks for each stack
+  gpulab.stack.record:
+    name: origins
+    record: {text: "{{ gpulab_plan.origins }}"}
+    if_full: skip
+  become: "{{ gpulab_plan.become }}"
+  when: gpulab_plan.origins | length > 0
+
 - name: Note that the host is reserved
   ansible.builtin.set_fact:
     __gpulab_claimed_for: "{{ gpulab_plan.id }}"

@@ -2,7 +2,7 @@
 - name: Remove the downloads and release the host
   gpulab.stack.release:
   become: "{{ gpulab_plan.become }}"
-  when: __gpulab_claimed_for | default('') | length > 0 and gpulab_plan.purpose != 'remove'
+  when: __gpulab_claimed_for | default('') | length > 0 and not gpulab_plan.everything
 
 - name: Note that a later role needs a new plan
   ansible.builtin.set_fact:

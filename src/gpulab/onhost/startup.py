@@ -1,5 +1,6 @@
 """Runs at the start of a stack's Python. It keeps a job on its build, and gives the framework the stack's own CUDA."""
 
+import atexit
 import os
 import sys
 
@@ -50,11 +51,11 @@ def _stay_on_build() -> None:
         os.environ["PATH"] = ":".join(map(pinned, os.environ["PATH"].split(":")))
 
 
-def _register_personal_environment() -> None:
+def _register_personal_environment(folder: str) -> None:
     """Tell prune.yml that a virtual environment stands on this build."""
     import zlib
 
-    prefix = os.fsencode(sys.prefix)
+    prefix = os.fsencode(folder)
     note = os.path.join(settings.ROOT, "personal", "%s.%08x" % (os.path.basename(settings.BUILD), zlib.crc32(prefix)))
     try:
         if not os.path.exists(note):
@@ -62,6 +63,14 @@ def _register_personal_environment() -> None:
                 stream.write(prefix)
     except OSError as error:
         sys.stderr.write("gpulab: prune.yml will not know of this environment: %s\n" % error)
+
+
+def _register_new_environments() -> None:
+    """Those that this Python has just made on the stack's packages. They may not be run before the next prune."""
+    if {"venv", "virtualenv"} & set(sys.modules) and any(each.startswith("--sy") for each in sys.argv):
+        for folder in sys.argv[1:]:
+            if os.path.isfile(os.path.join(folder, "pyvenv.cfg")):
+                _register_personal_environment(os.path.abspath(folder))
 
 
 def _load(path: str) -> None:
@@ -194,7 +203,8 @@ def start() -> None:
     ):
         _stay_on_build()
     else:
-        _register_personal_environment()
+        _register_personal_environment(sys.prefix)
+    atexit.register(_register_new_environments)
     _set_variables()
     if WINDOWS:
         folders = [os.path.join(settings.BUILD, "Library", "bin")]

@@ -1,6 +1,7 @@
 """The builds that a stack needs. A build is named by its content and a generation, and is never changed."""
 
 import re
+from collections.abc import Sequence
 from fnmatch import fnmatch
 
 from gpulab import onhost
@@ -35,8 +36,8 @@ def wanted_id(entry: LockedStack, spec: StackSpec) -> str:
 class Builder:
     """Adds to a plan the steps for whatever the host lacks."""
 
-    def __init__(self, host: Host, plan: Plan) -> None:
-        self.host, self.plan, self.paths = host, plan, host.paths
+    def __init__(self, host: Host, plan: Plan, withdrawn: Sequence[Description] = ()) -> None:
+        self.host, self.plan, self.paths, self.withdrawn = host, plan, host.paths, withdrawn
         self.planned: set[str] = set()
         self.uses_nvidia = False
         self.offers = Offers(host.facts)
@@ -45,7 +46,8 @@ class Builder:
         """The build to use, and whether this call has to plan it."""
         facts = self.host.facts
         # A build that a name points to is never built over, even if its record was lost.
-        taken = set(facts.builds).union(facts.names.values(), *(each["builds"] for each in facts.published.values()))
+        taken = {*facts.builds, *facts.pruned, *facts.names.values()}
+        taken.update(*(each["builds"] for each in facts.published.values()))
         pattern = re.compile(rf"{kind}-{content}-([0-9]+)")
         generations = sorted(int(found[1]) for name in taken if (found := pattern.fullmatch(name)))
         names = [f"{kind}-{content}-{generation}" for generation in generations]
@@ -118,7 +120,7 @@ class Builder:
                     "links": links,
                     "archives": self._deliver(entry.cudnn + extras),
                     "picks": cuda_layout.archive_picks(os),
-                    "files": cuda_layout.own_files(self.paths, entry, source, self.paths.build(overlay)),
+                    "files": cuda_layout.own_files(self.paths, entry, source, self.paths.build(overlay), chosen.name),
                     "expected": ["include/cudnn.h", *(f"{onhost.LIBRARY_FOLDER[os]}/{each}" for each in required)],
                 }
             )
@@ -177,10 +179,12 @@ class Builder:
         self.plan.installer_toolkits.append(job)
 
     def _recorded_environment(self, wanted: str, overlay: str) -> str:
-        """The first release named a build after the text of its hooks too, so its builds are found by their records."""
+        """Some stored builds are named after the text of their hooks too, and are found only by their records."""
         facts = self.host.facts
         stacks = (each for record in facts.published.values() for each in (record["stack"], record["previous"]) if each)
-        same = (each["env"] for each in stacks if (each["wanted"], each["cuda"]) == (wanted, overlay))
+        same = (
+            each["env"] for each in (*stacks, *self.withdrawn) if (each["wanted"], each["cuda"]) == (wanted, overlay)
+        )
         return next(filter(facts.intact, same), "")
 
     def _environment(self, chosen: Chosen, overlay: str, libraries: list[cuda_layout.Library]) -> str:

@@ -80,6 +80,11 @@ def _judge(host: Host, spec: StackSpec) -> tuple[Chosen | None, list[Finding]]:
     return chosen, findings
 
 
+def is_ruled_out(host: Host, spec: StackSpec) -> bool:
+    """Whether site.yml would skip or refuse the stack on this host."""
+    return has_errors(_judge(host, spec)[1])
+
+
 def choose(host: Host) -> Choice:
     choice = Choice()
     specs = host.settings.stack_specs(host.file, host.facts.os)

@@ -95,7 +95,7 @@ def archive_picks(os: OS) -> list[dict[str, str]]:
     return [*common, _rule("libcudnn*.so*", "lib64"), _rule("ptxas", "bin")]
 
 
-def own_files(paths: Paths, entry: LockedStack, toolkit: str, overlay: str) -> dict[str, str]:
+def own_files(paths: Paths, entry: LockedStack, toolkit: str, overlay: str, stack: str) -> dict[str, str]:
     """nvcc takes the first gcc on PATH, so a wrapper puts the toolkit's own there, for nvcc alone."""
     if paths.windows or entry.cuda_source == "nvidia" or not has_nvcc(entry):
         return {}
@@ -103,6 +103,7 @@ def own_files(paths: Paths, entry: LockedStack, toolkit: str, overlay: str) -> d
         f"compiler/{name}": f'#!/bin/sh\nexec {toolkit}/bin/x86_64-conda-linux-gnu-{name} "$@"\n'
         for name in ("gcc", "g++")
     }
-    # The run path lets a program find this toolkit's libraries with no LD_LIBRARY_PATH.
-    nvcc = f'PATH={overlay}/compiler:$PATH exec {overlay}/bin/nvcc.real -Xlinker -rpath,{overlay}/lib64 "$@"'
+    # The run path lets a program find this toolkit's libraries with no LD_LIBRARY_PATH, and after a prune the stack's.
+    libraries = f"{overlay}/lib64:{paths.under_root('cuda', stack, 'lib64')}"
+    nvcc = f'PATH={overlay}/compiler:$PATH exec {overlay}/bin/nvcc.real -Xlinker -rpath,{libraries} "$@"'
     return {**compilers, "bin/nvcc": f"#!/bin/sh\n{nvcc}\n", "bin/nvcc.profile": _NVCC_PROFILE}

@@ -10,7 +10,8 @@ from gpulab.base.errors import GpulabError
 from gpulab.base.systems import OS
 from gpulab.catalog import Catalog, Gpu
 from gpulab.plan import smi
-from gpulab.plan.records import as_on_disk
+from gpulab.plan.records import as_on_disk, pass_key, passes_by_name
+from gpulab.plan.step_types import Description
 
 RECORD_FORMAT = 1
 Record = dict[str, Any]
@@ -71,10 +72,12 @@ class HostFacts:
     installer_jobs: list[str] = field(default_factory=list)  # Installers whose result nobody has read.
     # gpulab's own records
     builds: dict[str, str] = field(default_factory=dict)  # Complete builds, each with its damage or "".
-    passes: dict[str, Record] = field(default_factory=dict)
+    passes: dict[str, Record] = field(default_factory=dict)  # The last verification of each build under each name.
     published: dict[str, Record] = field(default_factory=dict)
     hooks: dict[str, dict[str, str]] = field(default_factory=dict)  # By build and path: the hash of each hook.
     offers: dict[str, str] = field(default_factory=dict)  # By build: what a new one can take from it, as JSON.
+    origins: str = ""  # JSON: see origins.py.
+    pruned: list[str] = field(default_factory=list)  # Builds of which only a Python or users' files are left.
     unsealed: list[str] = field(default_factory=list)  # Builds with no manifest (Linux).
     stale_manifests: list[str] = field(default_factory=list)  # Of intact builds: with old file times, or no hashes.
     names: dict[str, str] = field(default_factory=dict)  # The build that each stack's name really leads to.
@@ -94,7 +97,7 @@ class HostFacts:
         if facts.newer_records or any(record.get("format", RECORD_FORMAT) != RECORD_FORMAT for record in records):
             raise GpulabError(f"The records in {facts.root} were written by a newer gpulab.", "Upgrade gpulab.")
         published = {name: as_on_disk(each, facts.names.get(name)) for name, each in facts.published.items()}
-        return replace(facts, published=published)
+        return replace(facts, published=published, passes=passes_by_name(facts.passes, published))
 
     @cached_property
     def smi(self) -> smi.Smi:
@@ -110,3 +113,6 @@ class HostFacts:
 
     def intact(self, build: str) -> bool:
         return self.builds.get(build) == ""
+
+    def last_verification(self, stack: Description) -> Record:
+        return self.passes.get(pass_key(stack["env"], stack["name"]), {})

@@ -1,7 +1,7 @@
 """Everything that a plan is made from, and the reasons to stop a host before any change."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from gpulab.base.errors import GpulabError
@@ -11,6 +11,7 @@ from gpulab.base.version import Version
 from gpulab.catalog import Catalog, Gpu
 from gpulab.catalog.gpus import is_named, is_passed_through
 from gpulab.lock.model import Lock
+from gpulab.plan.checkout import Checkout
 from gpulab.plan.facts import HostFacts
 from gpulab.plan.paths import Paths
 from gpulab.plan.settings import Settings
@@ -32,6 +33,7 @@ class Host:
     file: VersionsFile
     lock: Lock
     catalog: Catalog
+    checkout: Checkout = field(default_factory=Checkout)
 
     @cached_property
     def paths(self) -> Paths:
@@ -58,16 +60,20 @@ class Host:
         """The description of the build that has this name now."""
         return self.facts.published.get(name, {}).get("stack")
 
+    @property
+    def live_stacks(self) -> list[Description]:
+        """Also those that are not in this run's list."""
+        return [record["stack"] for record in self.facts.published.values() if record.get("stack")]
+
     def damage(self, stack: Description) -> str:
         """What is wrong with the first of a stack's builds that is not intact."""
         return next(filter(None, (self.facts.builds.get(each, f"{each} is gone") for each in stack["builds"])), "")
 
     def vanished_gpus(self) -> list[str]:
         """The PCI ids of cards that the last verification saw and that are not there now."""
-        current = [record["stack"]["env"] for record in self.facts.published.values() if record.get("stack")]
         before: Counter[str] = Counter()
-        for build in current:
-            before |= Counter(self.facts.passes.get(build, {}).get("seen", {}).get("gpus", []))
+        for stack in self.live_stacks:
+            before |= Counter(self.facts.last_verification(stack).get("seen", {}).get("gpus", []))
         gone = before - Counter(gpu.pci_id for gpu in self.facts.gpus(self.catalog))
         return [each for each in gone.elements() if not self.ignores(self.catalog.gpus.get(each, Gpu("", None, each)))]
 

@@ -5,7 +5,13 @@ from typing import Any
 from gpulab.plan.builds import wanted_id
 from gpulab.plan.choose import entry_for
 from gpulab.plan.host import Host
-from gpulab.plan.steps import ROLLED_BACK, Row, row
+from gpulab.plan.step_types import Description
+from gpulab.plan.steps import ROLLED_BACK, Row, as_recorded, row
+
+
+def _failure(host: Host, stack: Description) -> Row | None:
+    last = host.facts.last_verification(stack)
+    return as_recorded(stack["name"], last) | {"versions": stack["versions"]} if last.get("failed") else None
 
 
 def describe(host: Host) -> dict[str, Any]:
@@ -21,6 +27,7 @@ def describe(host: Host) -> dict[str, Any]:
         "driver": str(facts.smi.driver or ""),
         "gpus": gpus or [{"name": gpu.name, "used_mib": None, "total_mib": None} for gpu in facts.gpus(host.catalog)],
         "jobs": [{"user": "", "mib": None, **job} for job in facts.compute_jobs],
+        "live": {stack["name"]: _failure(host, stack) for stack in host.live_stacks},
     }
 
 

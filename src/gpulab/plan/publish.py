@@ -16,15 +16,14 @@ _SYSTEM_CUDA = "/usr/local/cuda"
 _PROGRAM_DATA = "%ProgramData%"  # The switch module expands it.
 
 
-def _switch(
-    name: str, builds: list[str], passes: list[str], stack: Description | None, **parts: Unpack[Publication]
-) -> SwitchStep:
+def _switch(name: str, builds: list[str], stack: Description | None, **parts: Unpack[Publication]) -> SwitchStep:
     content: Publication = {"links": {}, "files": {}, "lines": {}, "copies": {}, "variables": {}, "entries": {}}
     content |= {"path_first": [], "path_last": []}
     content |= parts
     digest = fingerprint(content, builds, stack)
     record = {"builds": builds, "stack": stack, "previous": None, "digest": digest, "held": ""}
-    return {"name": name, "passes": passes, "record": record, **content}
+    passes = [records.pass_key(stack["env"], name)] if stack else []
+    return {"name": name, "passes": passes, "asked": None, "record": record, **content}
 
 
 def is_current(host: Host, switch: SwitchStep) -> bool:
@@ -73,7 +72,7 @@ def stack_switch(host: Host, stack: Description, held: str = "") -> SwitchStep:
         files[paths.under_root(f"bin/python-{name}")] = f'#!/bin/sh\nexec {paths.named_python(name)} "$@"\n'
         links = {paths.under_root("cuda", name): cuda} if cuda else {}
         parts = {"links": links | {named: env} | _command(host, f"python-{name}")}
-    switch = _switch(name, stack["builds"], [stack["env"]], stack, **parts | {"files": files})
+    switch = _switch(name, stack["builds"], stack, **parts | {"files": files})
     before = records.state(host.facts.published.get(name, {}))
     switch["record"] |= {"previous": _previous(host, stack), "held": held, "before": before}
     return switch
@@ -99,20 +98,20 @@ def system_cuda(host: Host, stacks: list[Description]) -> Description | None:
 
 
 def shared_switch(host: Host, conda: str, owner: Description | None) -> SwitchStep:
+    """It follows its owner's switch, and so needs no pass of its own."""
     paths, system = host.paths, host.settings.system
-    builds, passes = [conda, *(owner["builds"] if owner else [])], [owner["env"]] if owner else []
+    builds = [conda, *(owner["builds"] if owner else [])]
     condarc = (
         f"# Written by gpulab, so that any conda finds the stacks by name.\nenvs_dirs: ['{paths.under_root('envs')}']\n"
     )
     files = doctor_files.files(paths, conda)
     if paths.windows:
         if not system:
-            return _switch(SHARED, builds, passes, None, files=files)
+            return _switch(SHARED, builds, None, files=files)
         cuda = paths.build(owner["cuda"]) if owner else ""
         return _switch(
             SHARED,
             builds,
-            passes,
             None,
             files={
                 **files,
@@ -135,4 +134,4 @@ def shared_switch(host: Host, conda: str, owner: Description | None) -> SwitchSt
         files |= {"/etc/profile.d/gpulab.sh": profiles["sh"], "/etc/fish/conf.d/gpulab.fish": profiles["fish"]}
         files |= {"/etc/conda/condarc.d/gpulab.yml": condarc}
     lines = scripts.startup_lines(paths.root) if system else {}
-    return _switch(SHARED, builds, passes, None, links=links, files=files, lines=lines)
+    return _switch(SHARED, builds, None, links=links, files=files, lines=lines)

@@ -30,3 +30,15 @@ def history(published: Mapping[str, Record], name: str) -> Record:
         return published[name]
     record = next((each for other, each in published.items() if other.lower() == name.lower()), {})
     return record | {key: record[key] | {"name": name} for key in ("stack", "previous") if record.get(key)}
+
+
+def pass_key(build: str, name: str) -> str:
+    """Names may share a build, and each has checks of its own."""
+    return f"{build}.{name.lower()}"
+
+
+def passes_by_name(passes: Mapping[str, Record], published: Mapping[str, Record]) -> dict[str, Record]:
+    """A pass that is stored under a build alone does not say whose checks passed, so its names are verified again."""
+    stacks = (each for record in published.values() for each in (record["stack"], record["previous"]) if each)
+    unnamed = {pass_key(each["env"], each["name"]): passes[each["env"]] for each in stacks if each["env"] in passes}
+    return {key: record | {"again": True} for key, record in unnamed.items()} | dict(passes)

@@ -24,6 +24,7 @@ class Settings:
     accept_missing_gpus: bool = False
     reboot: str = "never"
     verify_compute: bool = True
+    overrule: bool = False
     is_controller: bool = False
     reboot_obstacle: str = ""  # Why the playbook allows no reboot at this point.
 

@@ -2,6 +2,7 @@
 
 from gpulab.base import text
 from gpulab.base.errors import GpulabError
+from gpulab.base.files import fingerprint
 from gpulab.fetch.file import File
 from gpulab.plan import health, overview, publish, records, verification
 from gpulab.plan.builds import Builder, Description, wanted_id
@@ -9,7 +10,8 @@ from gpulab.plan.choose import Choice, Chosen, choose
 from gpulab.plan.driver import DriverPlan, Needs, plan_driver
 from gpulab.plan.driver_steps import add_driver
 from gpulab.plan.host import Host, require_gpus, require_supported
-from gpulab.plan.steps import Plan, rolled_back, row
+from gpulab.plan.origins import Origins
+from gpulab.plan.steps import DRIVER_ROW, Plan, as_recorded, rolled_back, row
 
 # A download, its unpacked files and their bytecode, measured on current stacks and rounded up.
 DISK_PER_BYTE = 4.2
@@ -32,7 +34,14 @@ def plan_site(host: Host, verify_again: bool = False) -> Plan:
     add_driver(plan, driver, needs)
     plan.rows += health.rows(host)
 
-    builder = Builder(host, plan)
+    origins = Origins(host)
+    if host.target.driver.version and driver.action != "none":
+        origins.ask_driver(DRIVER_ROW, str(host.target.driver), replaces=driver.action == "install")
+    for chosen in choice.stacks:
+        origins.ask(chosen.name, wanted_id(chosen.entry, chosen.stack.spec), _choices(host, chosen))
+    plan.origins = origins.to_write
+
+    builder = Builder(host, plan, [stack for stack, _ in origins.withdrawn()])
     stacks = [_add_stack(host, plan, builder, chosen, driver, verify_again) for chosen in choice.stacks]
     plan.rows += [row(name, "skipped", reason, "skipped") for name, reason in choice.skipped.items()]
     if stacks:
@@ -52,8 +61,19 @@ def plan_site(host: Host, verify_again: bool = False) -> Plan:
         plan.changes.append("remove what an unfinished run left behind")
     plan.lost_records = host.facts.unreadable
     plan.changes += [f"repair the unreadable record {name}" for name in plan.lost_records]
-    plan.writes = bool(plan.changes or plan.verifications or plan.refreshes)
+    plan.writes = bool(plan.changes or plan.verifications or plan.refreshes or plan.origins)
     return plan
+
+
+def _choices(host: Host, chosen: Chosen) -> dict[str, str]:
+    """What tells one state of a stack from another, by the names that its user knows."""
+    entry, spec = chosen.entry, chosen.stack.spec
+    locked = dict(file.package for file in entry.python + entry.wheels)
+    packages = sorted(verification.chosen_packages(spec, host.facts.os, entry.versions["python"]))
+    settings = {f"the variable {name}": value for name, value in spec.env.items()} | {"gpu_memory": spec.gpu_memory}
+    # With the mark in front, no fingerprint reads as a version.
+    marks = {name: f"#{fingerprint(value)}" for name, value in settings.items()}
+    return {name: locked.get(name, "") for name in packages} | entry.versions | marks
 
 
 def _moves(old: Description | None, new: Description) -> str:
@@ -102,22 +122,26 @@ def _add_stack(
         plan.rows.append(row(name, "waiting for the driver", f"Not verified: {blocked}.", "reboot", **details))
         return stack
     if to_verify:
-        plan.verifications.append(verification.verification(host, [stack, *filter(None, [old])], record=True))
+        step = verification.verification(host, [stack, *filter(None, [old])], record=True)
+        plan.verifications.append(step)
+        switch["asked"] = step["asked"][stack["env"]]["digest"]
     else:
         plan.rechecks.append(verification.verification(host, [stack], record=False))
     if held:
         plan.standing[name] = rolled_back(name)
     if to_switch:
         plan.switches.append(switch)
-    passed = host.facts.passes.get(stack["env"], {})
+    passed = host.facts.last_verification(stack)
     before, now = passed.get("seen", {}).get("driver"), host.facts.smi.driver
     if before and now and before != str(now) and host.facts.driver_record.get("version") != str(now):
         plan.notices.append(f"{name}: something other than gpulab replaced driver {before} with {now}.")
-    if to_verify or to_switch:
+    if old and not to_build and (last := host.facts.last_verification(old)).get("failed"):
+        shown = as_recorded(name, last)
+    elif to_verify or to_switch:
         result, advice = "behind" if to_switch else "not verified", change and f"To do: {change}."
         shown = row(name, result, advice, "drift" if details["drift"] else "behind")
     else:
-        shown = rolled_back(name) if held else row(name, passed["result"], passed["advice"])
+        shown = as_recorded(name, passed, held)
     plan.rows.append(row(**shown, **details))
     return stack
 

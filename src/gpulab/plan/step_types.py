@@ -1,8 +1,10 @@
 """The steps that cross to a host. Each is the arguments of the module that carries it out."""
 
-from typing import Any, NotRequired, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 Texts = dict[str, str]  # By path.
+# What a build is to a name. A replacement is a repaired copy of the live build, or the target of a rollback.
+Role = Literal["first", "live", "replacement", "successor"]
 
 
 class CondaStep(TypedDict):
@@ -85,8 +87,8 @@ class Asked(TypedDict):
     packages: list[str]
     smoke_test: SmokeTest | None
     digest: str  # Empty if it adds nothing.
-    live: bool  # Users have this build, or one with the same content, under a stack's name now.
-    rollback_target: bool
+    role: Role
+    before: dict[str, Any]  # The record of its last verification under this name, if it had one.
 
 
 class Expected(TypedDict):
@@ -102,7 +104,7 @@ class Expected(TypedDict):
 class VerifyStep(TypedDict):
     name: str
     candidates: list[Description]
-    record: bool
+    record: bool  # Whether a switch may follow. Otherwise it is recorded only if it changes the result.
     asked: dict[str, Asked]  # By build.
     expect: Expected
 
@@ -123,6 +125,7 @@ class Publication(TypedDict, total=False):
 class SwitchStep(Publication):
     name: str
     passes: list[str]
+    asked: str | None  # The digest of the checks that those passes have to be of.
     record: dict[str, Any]
 
 

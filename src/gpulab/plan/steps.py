@@ -22,6 +22,7 @@ from gpulab.plan.step_types import (
 Step = dict[str, Any]
 Row = dict[str, Any]
 State = Literal["ok", "notice", "skipped", "behind", "drift", "reboot", "failed"]
+_MOST_NAMED = 10
 DRIVER_ROW = "(driver)"
 ROLLED_BACK = "rolled back"  # Saved results of format 1 mark a rollback by this value alone.
 
@@ -75,6 +76,8 @@ class Plan:
     standing: dict[str, Row] = field(default_factory=dict)  # What a pass leaves unmended, by stack.
     withdrawals: list[str] = field(default_factory=list)
     lost_records: list[str] = field(default_factory=list)  # Unreadable, and to be written anew or dropped.
+    origins: str = ""  # What to record of who asked for each stack, if that has changed.
+    everything: bool = False  # gpulab as a whole is removed.
     keep_builds: list[str] = field(default_factory=list)
     environments: dict[str, Environment] = field(default_factory=dict)  # By stack, for users' own tasks.
     writes: bool = False  # Whether the host is claimed and changed.
@@ -109,16 +112,18 @@ def rows_after(module: str, arguments: Step, result: Step) -> list[Row]:
     """What a finished step adds to the table."""
     if module == "switch" and arguments["record"]["stack"]:
         name, record, passed = arguments["name"], arguments["record"], result["passes"][0]
-        shown = rolled_back(name) if record["held"] else row(name, passed["result"], passed["advice"])
+        shown = as_recorded(name, passed, bool(record["held"]))
         return [shown | {key: record["stack"][key] for key in ("versions", "variant") if key in record["stack"]}]
     if module == "prune":
-        spared = " ".join(f"{build} is kept for {user}." for build, user in sorted(result["spared"].items()))
-        left = f"Not in gpulab's records, and left in place: {listed(result['left'])}." if result.get("left") else ""
+        notes = [f"{build} is kept for {user}." for build, user in sorted(result["spared"].items())]
+        if left := result["left"]:
+            more = [f"{len(left) - _MOST_NAMED} more"] * (len(left) > _MOST_NAMED)
+            notes.append(f"Not in gpulab's records, and left in place: {listed(left[:_MOST_NAMED] + more)}.")
         removed = [
             row(name, "removed", "", "skipped", removed=True) for name in arguments["withdraw"] if name[0] != "_"
         ]
         freed = f"{len(result['removed'])} removed, {size(result['freed'])} freed"
-        return [*removed, row("(builds)", freed, spared or left)]
+        return [*removed, row("(builds)", freed, " ".join(notes))]
     return []
 
 
@@ -144,3 +149,10 @@ def diff_of(module: str, arguments: Step, result: Step) -> str:
 
 def rolled_back(stack: str) -> Row:
     return row(stack, ROLLED_BACK, "It stays so until its lock changes.", "behind")
+
+
+def as_recorded(stack: str, verification: Step, held: bool = False) -> Row:
+    """A live stack's row, from the host's record of its last verification."""
+    if verification.get("failed"):
+        return row(stack, verification["result"], verification["advice"], "failed")
+    return rolled_back(stack) if held else row(stack, verification["result"], verification["advice"])

@@ -11,10 +11,10 @@ from gpulab.base.files import fingerprint
 from gpulab.base.text import read_text
 from gpulab.base.version import Version
 from gpulab.frameworks.registry import BY_KEY
-from gpulab.plan import cards, overview
+from gpulab.plan import cards, overview, records
 from gpulab.plan.builds import Description
 from gpulab.plan.host import Host
-from gpulab.plan.step_types import Asked, SmokeTest, VerifyStep
+from gpulab.plan.step_types import Asked, Role, SmokeTest, VerifyStep
 from gpulab.versions_file.model import StackSpec
 
 _LARGEST_SMOKE_TEST = 256 * 1024
@@ -31,22 +31,37 @@ def needs_gpu(stack: Mapping[str, Any]) -> bool:
     return bool(stack["cuda"]) or "cuda" in stack["versions"]
 
 
-def named_packages(spec: StackSpec, os: str, python: str) -> list[str]:
-    """The packages that the user named for this system, and has not listed in skip_imports."""
+def chosen_packages(spec: StackSpec, os: str, python: str) -> set[str]:
+    """The packages that the user named for this system, under any key."""
     versions = {"python_version": str(Version(python).series), "python_full_version": python}
     requirements = map(Requirement, spec.packages)
     names = [each.name for each in requirements if not each.marker or each.marker.evaluate(_MARKERS[os] | versions)]
     names += [re.split(r"[ <>=!~]", entry)[0] for entry in spec.conda_packages]
+    names += [*(wheel.name.partition("-")[0] for wheel in spec.wheels), *spec.indexes]
+    return {str(canonicalize_name(name)) for name in names}
+
+
+def named_packages(spec: StackSpec, os: str, python: str) -> list[str]:
+    """Those that verification imports."""
     skipped = {*spec.skip_imports, *(plugin for framework in BY_KEY.values() for plugin in framework.plugins)}
-    return sorted({str(canonicalize_name(name)) for name in names} - skipped)
+    return sorted(chosen_packages(spec, os, python) - skipped)
 
 
 def _is_as_locked(host: Host, stack: Description) -> bool:
     return overview.stack_details(host, stack["name"])["wanted"] in (None, stack["wanted"])
 
 
+def _role(host: Host, stack: Description) -> Role:
+    live = records.history(host.facts.published, stack["name"]).get("stack")
+    if not live:
+        return "first"
+    if live["env"] == stack["env"]:
+        return "live"
+    return "replacement" if live["wanted"] == stack["wanted"] else "successor"
+
+
 def _asked(host: Host, stack: Description) -> Asked:
-    spec, records = host.file.stacks[stack["name"]], host.facts.published.values()
+    spec = host.file.stacks[stack["name"]]
     packages = named_packages(spec, host.facts.os, stack["versions"]["python"])
     smoke_test: SmokeTest | None = None
     # The script is written for the locked stack, and may use packages that an earlier build never had.
@@ -58,13 +73,12 @@ def _asked(host: Host, stack: Description) -> Asked:
         "packages": packages,
         "smoke_test": smoke_test,
         "digest": fingerprint(parts) if any(parts) else "",
-        "live": any(each["stack"]["wanted"] == stack["wanted"] for each in records if each.get("stack")),
-        "rollback_target": any(each["previous"]["env"] == stack["env"] for each in records if each.get("previous")),
+        "role": _role(host, stack),
+        "before": host.facts.last_verification(stack),
     }
 
 
 def with_digest(seen: dict[str, Any], digest: str) -> dict[str, Any]:
-    """A stack that asks for nothing has no digest, so that its pass from the first release still holds."""
     return {key: value for key, value in seen.items() if key != "asked"} | ({"asked": digest} if digest else {})
 
 
@@ -76,13 +90,18 @@ def conditions(host: Host, stack: Description) -> dict[str, Any]:
 
 
 def holds(host: Host, stack: Description) -> bool:
-    record = host.facts.passes.get(stack["env"])
-    if record is None or record["again"]:
+    """Whether the stack's last pass still stands, so that it need not be probed."""
+    record, history = host.facts.last_verification(stack), records.history(host.facts.published, stack["name"])
+    # Only these two are looked at closely after a failure. Any other build may have the same damage.
+    watched = [each["env"] for key in ("stack", "previous") if (each := history.get(key))]
+    sharing = (each for each in host.live_stacks if each["env"] == stack["env"])
+    if not record or record["again"] or stack["env"] not in watched:
+        return False
+    if any(host.facts.last_verification(each).get("suspect") for each in sharing):
         return False
     now = conditions(host, stack)
     # A rolled-back build had its imports checked in its own day. What is asked now is meant for another build.
-    never_imported = "packages" not in record and _asked(host, stack)["packages"]
-    if not never_imported and not _is_as_locked(host, stack):
+    if not _is_as_locked(host, stack):
         now = with_digest(now, record["seen"].get("asked", ""))
     return bool(record["seen"] == now)
 

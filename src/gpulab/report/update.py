@@ -13,7 +13,7 @@ _DRIVER, _BUILDS = "(driver)", "(builds)"
 
 def updated(old: HostResult, run: HostRun, purpose: str, now: datetime) -> HostResult | None:
     """The result after the run, or None when gpulab is gone from the host."""
-    if purpose == "remove" and run.look and not (run.failure or run.unreachable):
+    if purpose == "remove" and run.look and not (run.failure or run.unreachable or run.about.get("partial")):
         return None
     data, at = storage.to_data(old), {"at": now.isoformat()}
     data["rows"] = list(_rows(data, run, purpose, at).values())
@@ -42,7 +42,12 @@ def _rows(saved: Data, run: HostRun, purpose: str, at: Data) -> dict[str, Data]:
         # A site.yml that could not plan, as on a full disk, has left the stacks as they were.
         unplanned = purpose == "site" and run.failure and said.keys() <= {WHOLE_HOST, _DRIVER}
         if run.look and not (run.unreachable or unplanned):
-            kept = {}
+            # A live stack that this run was not asked about keeps its row, or gets the failure that the host knows of.
+            live = run.look.get("live", {})
+            kept = {name: row for name, row in kept.items() if name in live}
+            kept |= {
+                name: row | at for name, row in live.items() if row and kept.get(name, {}).get("state") != "failed"
+            }
         if purpose == "verify" and _still_to_reboot(saved, old, run):
             kept[_DRIVER] = old[_DRIVER]
             said = {name: row for name, row in said.items() if name != _DRIVER or row["state"] != "ok"}

@@ -13,12 +13,22 @@ def pin(value):
     SCENARIO.versions_file.write_text(small.versions(env={"PIN": value}))
 
 
+def add_stack(name, **changes):
+    """Like `main`, with its pins, and in every host's list."""
+    content, path = json.loads(SCENARIO.versions_file.read_text()), SCENARIO.versions_file.with_suffix(".lock")
+    content["stacks"][name] = content["stacks"]["main"] | changes
+    SCENARIO.versions_file.write_text(json.dumps(content | {"default": list(content["stacks"])}))
+    lock = json.loads(path.read_text())
+    lock["stacks"][name] = lock["stacks"]["main"]
+    path.write_text(json.dumps(lock))
+
+
 def live():
     return HOST.output("/opt/gpulab/envs/main/bin/python -c 'import os; print(os.environ[\"PIN\"])'")
 
 
 def builds():
-    return set(HOST.output("ls /opt/gpulab/builds").split())
+    return HOST.builds()
 
 
 def states(lab):

@@ -1,7 +1,9 @@
 """The packages that the stack was asked for, imported as this user; and the stack's last smoke test."""
 
+import glob
 import json
 import os
+from contextlib import suppress
 
 from .. import imports
 from ..imports import Outcome
@@ -27,21 +29,21 @@ _CAUSES = {
 }
 
 
-def _last_verification(root: str, build: str) -> "Json":
-    try:
-        with open(
-            os.path.join(root, "records", "passes", os.path.basename(build) + ".json"), encoding="utf-8"
-        ) as stream:
+def _last_verification(root: str, build: str, name: str) -> "Json":
+    """Under that name, or else under any."""
+    start = os.path.join(root, "records", "passes", os.path.basename(build))
+    for path in ["%s.%s.json" % (start, name.lower())] + sorted(glob.glob(glob.escape(start) + ".*json")):
+        with suppress(OSError, ValueError), open(path, encoding="utf-8") as stream:
             return dict(json.load(stream))
-    except (OSError, ValueError):
-        return {}
+    return {}
 
 
 def look(root: str, seen: "Json", known: "Dict[str, Json]") -> "Json":
     """`seen` is the look at a stack's Python."""
-    record = _last_verification(root, seen["build"])
+    name = python.stack_name(seen, known) or ""
+    record = _last_verification(root, seen["build"], name)
     names = set(record.get("packages", []))
-    versions = known.get(python.stack_name(seen, known) or "", {}).get("versions", {})
+    versions = known.get(name, {}).get("versions", {})
     if "keras" in versions and seen["keras_backend"] not in ("", python.adapter(seen).KERAS_BACKEND):
         names.add("keras")
     results = imports.check([seen["executable"]], sorted(names), dict(os.environ, NO_GCE_CHECK="true"))

@@ -9,6 +9,7 @@ plugin_routing:
     installer: *on_host
     overlay: *on_host
     prune: *on_host
+    record: *on_host
     refresh: *on_host
     release: *on_host
     repair_records: *on_host

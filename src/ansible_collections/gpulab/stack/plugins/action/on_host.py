@@ -8,8 +8,8 @@ from gpulab.plan.steps import diff_of, rows_after
 class ActionModule(ControllerAction):
     def act(self, args: Result) -> Result:
         name = self._task.action.rpartition(".")[2]
-        # Noting the new times of files that are otherwise the same is bookkeeping, like the claim.
-        changes = name != "refresh" or bool(args["files"])
+        # A record, and the new times of files that are otherwise the same, are bookkeeping like the claim.
+        changes = name != "record" and (name != "refresh" or bool(args["files"]))
         if self.check_mode:
             return {"changed": changes, "finished": True} | self._diff(name, args, {})
         if "network" in args:

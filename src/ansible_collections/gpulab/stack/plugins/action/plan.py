@@ -6,6 +6,7 @@ from pathlib import Path
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ansible.plugins.loader import filter_loader
 from ansible.utils.display import Display
+from ansible.utils.vars import load_extra_vars
 
 from ansible_collections.gpulab.stack.plugins.plugin_utils.action import ModuleFailedError, Result
 from ansible_collections.gpulab.stack.plugins.plugin_utils.controller import ControllerAction
@@ -15,10 +16,11 @@ from gpulab.base.files import fingerprint
 from gpulab.catalog import default_catalog
 from gpulab.lock.lab import Lab, results_folder
 from gpulab.lock.model import Lock, decoder
-from gpulab.plan import overview, scripts, site, upkeep, variables
+from gpulab.plan import onhost_files, origins, overview, scripts, site, suspects, upkeep, variables
 from gpulab.plan.host import Host
 from gpulab.plan.run import lock_for_run
 from gpulab.plan.settings import checked_root, names
+from gpulab.plan.step_types import Description
 from gpulab.plan.steps import DRIVER_ROW, Plan, row
 
 _BUILDING_TAGS = {"all", "nvidia_driver", "cuda_toolkit", "cudnn", "conda_env", "tensorflow"}
@@ -26,6 +28,7 @@ _BUILDING_TAGS = {"all", "nvidia_driver", "cuda_toolkit", "cudnn", "conda_env", 
 # Ansible imports this file once, before it forks a worker for each host, so what is loaded here serves them all.
 default_catalog().read_all()
 decoder()
+origins.codec()
 scripts.templates()
 filter_loader.get("bool")
 
@@ -38,6 +41,7 @@ class ActionModule(ControllerAction):
             "versions_file": versions_file.name,
             "purpose": args["purpose"],
             "check_mode": self.check_mode,
+            "partial": args["remove"] is not None,
             "reachable": True,
         }
         for warning in variables.misspelt(self.variables):
@@ -89,9 +93,14 @@ class ActionModule(ControllerAction):
         facts = look.pop("facts")
         with network.on_controller(self.run_folder):
             host = self._host(lab, facts, args)
+        known = [*host.file.stacks, *host.facts.published]
+        variables.require_clear(args["purpose"], self.variables, load_extra_vars(self._loader), known)
         seen |= overview.describe(host)
         tags = set(self.variables.get("ansible_run_tags", ["all"]))
         plan = _plan(host, args, verify_again="verify" in tags)
+        if args["purpose"] == "site" and (stacks := suspects.suspects(host, plan)):
+            host = suspects.audited(host, stacks, lambda stack: self._audit(host, stack, old_python))
+            plan = _plan(host, args, verify_again="verify" in tags)
         for notice in plan.notices:
             Display().warning(f"{self.host_name}: {notice}")
         if plan.changes:
@@ -113,11 +122,19 @@ class ActionModule(ControllerAction):
             **{key: args[key] for key in ("versions_file", "locked")},
         }
 
+    def _audit(self, host: Host, stack: Description, old_python: str) -> str:
+        root = host.facts.root
+        candidate = {"env": stack["env"], "request": {"root": root, "builds": stack["builds"]}}
+        arguments = {"root": root, "candidates": [candidate], "unprivileged": host.settings.system}
+        return str(self.run_module("probe", arguments | onhost_files.program("audit"), old_python)["output"])
+
     def _host(self, lab: Lab, facts: Result, args: Result) -> Host:
         if args["purpose"] == "site":
             lock, _ = lock_for_run(lab, self.run_folder, args["locked"], self.check_mode)
         else:
-            lock = lab.read_lock() if args["purpose"] in ("rollback", "verify") else Lock()
+            # prune.yml has to know whether an optional stack is still to come.
+            has_optional = args["purpose"] == "prune" and any(spec.optional for spec in lab.file.stacks.values())
+            lock = lab.read_lock() if has_optional or args["purpose"] in ("rollback", "verify") else Lock()
         return self.planned_host(lab, lock, facts, args["settings"])
 
 
@@ -126,10 +143,7 @@ def _plan(host: Host, args: Result, verify_again: bool) -> Plan:
         return site.plan_site(host, verify_again)
     if args["purpose"] == "rollback":
         return upkeep.plan_rollback(host, names(args["rollback"], "gpulab_rollback"))
-    plans = {
-        "verify": upkeep.plan_verify,
-        "benchmark": upkeep.plan_benchmark,
-        "prune": upkeep.plan_prune,
-        "remove": upkeep.plan_remove,
-    }
+    if args["purpose"] == "remove":
+        return upkeep.plan_remove(host, None if args["remove"] is None else names(args["remove"], "gpulab_remove"))
+    plans = {"verify": upkeep.plan_verify, "benchmark": upkeep.plan_benchmark, "prune": upkeep.plan_prune}
     return plans[args["purpose"]](host)

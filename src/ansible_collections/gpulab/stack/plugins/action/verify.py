@@ -1,10 +1,11 @@
-"""Probes a stack on the host, judges the result here, and records a pass there."""
+"""Probes a stack on the host, judges the result here, and records it there."""
 
 from ansible.utils.display import Display
 
 from ansible_collections.gpulab.stack.plugins.plugin_utils.action import Action, Result
 from gpulab.plan import onhost_files
 from gpulab.plan.paths import Paths
+from gpulab.plan.records import pass_key
 from gpulab.plan.steps import row
 from gpulab.verify import verdict
 from gpulab.verify.outcome import outcome
@@ -24,24 +25,27 @@ class ActionModule(Action):
             **onhost_files.program("probe"),
         )
         stack = next(stack for stack in step["candidates"] if stack["env"] == seen["env"])
-        found = verdict.judge(stack, expect, seen["output"])
-        self.say("\n".join([f"{self.host_name}: {name}", *(f"  {check}" for check in found.checks)]))
-        # A run that records nothing switches nothing, so it has no reason to spare a live stack.
-        failed, changed = bool(found.failures), False
-        if step["record"]:
-            failed, record = outcome(found, step["asked"][stack["env"]], expect)
-            changed = self.module("record_pass", build=stack["env"], record=record)["changed"]
-        spared = bool(found.failures) and not failed
-        for check in found.having("warning") + (found.failures if spared else []):
+        found = outcome(verdict.judge(stack, expect, seen["output"]), step, stack["env"])
+        checks, failures = found.verdict.checks, found.verdict.failures
+        self.say("\n".join([f"{self.host_name}: {name}", *(f"  {check}" for check in checks)]))
+        changed = False
+        if found.record and not self.check_mode:
+            where = f"passes/{pass_key(stack['env'], name)}"
+            if_full = "forget" if failures else "fail" if step["record"] else "skip"
+            changed = self.module("record", name=where, record=found.record, if_full=if_full)["changed"]
+        for check in found.verdict.having("warning"):
             Display().warning(f"{self.host_name}: {name}: {check.detail}")
         if stack is step["candidates"][0]:
-            shown = row_after(name, found, name in self.plan["switches"], self.plan["standing"].get(name), spared)
+            shown = row_after(name, found, name in self.plan["switches"], self.plan["standing"].get(name))
         else:  # The new build is not there yet, so the live one was probed.
-            shown = row_after(name, found, False, row(name, "behind the lock", "Run site.yml.", "behind"), spared)
-        result = {"changed": changed, "checks": [str(check) for check in found.checks], "gpulab_rows": [shown]}
-        if failed:
-            return result | {"failed": True, "msg": f"{name}: {' '.join(check.detail for check in found.failures)}"}
-        return result
+            shown = row_after(name, found, False, row(name, "behind the lock", "Run site.yml.", "behind"))
+        result = {"changed": changed and step["record"], "checks": list(map(str, checks)), "gpulab_rows": [shown]}
+        message = f"{name}: {' '.join(check.detail for check in failures)}"
+        if found.stops:
+            return result | {"failed": True, "msg": message}
+        if found.fails_later:
+            return result | {"changed": True, "broken": message}  # Only a change reaches the role's handler.
+        return result | ({"waiting": stack["env"]} if found.waits else {})
 
     def _request(self, stack: Result, step: Result) -> Result:
         cuda = stack["cuda"] and Paths(self.plan["os"], self.plan["root"]).build(stack["cuda"])

@@ -108,14 +108,14 @@ namespace ansible_collections.gpulab.stack.plugins.module_utils.Native
         static extern bool MoveFileExW(string source, string target, uint flags);
 
         // TensorFlow's headers have paths of more than 260 characters.
-        static DirectoryInfo Long(string folder)
+        internal static DirectoryInfo Long(string folder)
         {
             try { return new DirectoryInfo(@"\\?\" + folder); }
             // .NET Framework refuses the prefix where its legacy path handling is on.
             catch (ArgumentException) { return new DirectoryInfo(folder); }
         }
 
-        static bool IsFolder(FileSystemInfo entry)
+        internal static bool IsFolder(FileSystemInfo entry)
         {
             return (entry.Attributes & (FileAttributes.Directory | FileAttributes.ReparsePoint)) == FileAttributes.Directory;
         }
@@ -168,7 +168,7 @@ namespace ansible_collections.gpulab.stack.plugins.module_utils.Native
         // Returns the size of what it deleted. It never follows a junction.
         public static long Delete(string folder) { return Directory.Exists(folder) ? Delete(Long(folder)) : 0; }
 
-        static long Delete(FileSystemInfo entry)
+        internal static long Delete(FileSystemInfo entry)
         {
             long size = entry is FileInfo ? ((FileInfo)entry).Length : 0;
             if (IsFolder(entry))
@@ -202,7 +202,7 @@ namespace ansible_collections.gpulab.stack.plugins.module_utils.Native
             return string.Join("\n", found.ToArray());
         }
 
-        static Dictionary<string, string> ByName(string listing)
+        internal static Dictionary<string, string> ByName(string listing)
         {
             Dictionary<string, string> lines = new Dictionary<string, string>();
             foreach (string line in listing.Split(new char[] { '\n' }, StringSplitOptions.RemoveEmptyEntries))
@@ -236,7 +236,7 @@ namespace ansible_collections.gpulab.stack.plugins.module_utils.Native
         }
 
         // gpulab updates these in place, so a change to one is no damage.
-        static bool IsHook(string name)
+        internal static bool IsHook(string name)
         {
             const string Site = "Lib/site-packages/";
             const StringComparison AnyCase = StringComparison.OrdinalIgnoreCase;

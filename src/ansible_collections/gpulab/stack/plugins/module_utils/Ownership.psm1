@@ -26,9 +26,9 @@ function Get-FoundFolder ([string]$Root) {
     @($Root) + ($script:Folders | ForEach-Object { Get-RootPath $_ }) | Where-Object { [IO.Directory]::Exists($_) }
 }
 
-# Complete or not.
+# Complete, unfinished or pruned.
 function Get-OwnBuild {
-    @(Get-Entry builds | ForEach-Object { $_.Name }) + @(Get-CompleteBuild) | Where-Object { $_ -cmatch "^$script:Build$" } | Sort-Object -Unique
+    @(Get-Entry builds | ForEach-Object { $_.Name }) + @(Get-CompleteBuild) + @(Get-PrunedBuild) | Where-Object { $_ -cmatch "^$script:Build$" } | Sort-Object -Unique
 }
 
 # The build that each name leads to, whatever the records say.
@@ -126,11 +126,11 @@ function Remove-Root ([string]$Root) {
     foreach ($job in (Read-EachRecord jobs).Keys) { Remove-Scratch (Get-RootPath "jobs\$job") }
     Get-Entry '' | Where-Object { $_.Name -like 'probe-ansible-local-*' } | ForEach-Object { Remove-Scratch $_.FullName }
     $inner = 'builds', 'copies', 'jobs', 'passes', 'published' | ForEach-Object { "records\$_" }
-    $files = @($inner | ForEach-Object { Get-Entry $_ } | Where-Object { $_.Extension -in '.json', '.manifest', '.hashes', '.gpulab' })
+    $files = @($inner | ForEach-Object { Get-Entry $_ } | Where-Object { $_.Extension -in '.json', '.manifest', '.hashes', '.pruned', '.gpulab' })
     $files + @(Get-Entry records | Where-Object { $_.Extension -eq '.gpulab' }) | ForEach-Object { Remove-File $_.FullName }
     Remove-Claim
     # The serial marks the root as gpulab's, so it goes last.
-    'reserve', 'driver.json', 'folders.json', 'unfinished.json', 'parents.json', 'serial.json', 'lock' | ForEach-Object { Remove-File (Get-RootPath "records\$_") }
+    'reserve', 'driver.json', 'folders.json', 'origins.json', 'unfinished.json', 'parents.json', 'serial.json', 'lock' | ForEach-Object { Remove-File (Get-RootPath "records\$_") }
     Remove-EmptyFolder (@($inner + $script:Folders | ForEach-Object { Get-RootPath $_ }) + $Root) $found
     $script:Folders | ForEach-Object { Get-Entry $_ } | ForEach-Object { $_.FullName }
 }

@@ -168,18 +168,19 @@ function Get-HashesPath ([string]$Build) { Get-RootPath "records\builds\$Build.h
 
 function Get-CompleteBuild { Get-FileName (Get-RootPath 'records\builds') '*.manifest' }
 
+# Those of which prune.yml has left something. The manifest is kept under another name, and tells whose it is.
+function Get-PrunedBuild { Get-FileName (Get-RootPath 'records\builds') '*.pruned' }
+
 # Clears away whatever an interrupted run left of a build, and returns its folder.
 function Start-Build ([string]$Build) {
     if ([IO.File]::Exists((Get-ManifestPath $Build))) { throw "$Build is complete already, and is not built over. Run again." }
-    $null = Remove-Build $Build
+    Remove-Pass $Build
+    $null = [GpulabTree]::Delete((Get-RootPath "builds\$Build"))
     Get-RootPath "builds\$Build"
 }
 
-function Remove-Build ([string]$Build) {
-    Remove-File (Get-ManifestPath $Build)
-    Remove-File (Get-HashesPath $Build)
-    Remove-Record "passes\$Build"
-    [GpulabTree]::Delete((Get-RootPath "builds\$Build"))
+function Remove-Pass ([string]$Build) {
+    Get-Entry 'records\passes' | Where-Object { $_.Name -like "$Build.*" } | ForEach-Object { Remove-File $_.FullName }
 }
 
 function Assert-Built ([string[]]$Builds) {

@@ -1,4 +1,4 @@
-"""A build is complete once it has a manifest: the size and time of each of its files. Their hashes lie beside it."""
+"""A build is complete once it has a manifest: the size, time and mode of each file. Their hashes lie beside it."""
 
 from __future__ import annotations
 
@@ -14,36 +14,44 @@ from typing import Any, NamedTuple
 from ansible_collections.gpulab.stack.plugins.module_utils.root import FORMAT, Root, StepError, remove, write_file
 
 # gpulab updates these in place, so a change to one is no damage.
-_HOOK = re.compile(r"(.*/site-packages/(_gpulab_(?!settings)\w+\.py|gpulab\.pth)|etc/conda/\w+\.d/gpulab\.\w+)")
+HOOK = re.compile(r"(.*/site-packages/(_gpulab_(?!settings)\w+\.py|gpulab\.pth)|etc/conda/\w+\.d/gpulab\.\w+)")
 # With this file, `pip freeze` prints the path that a package was installed from, in place of its version.
 _ORIGIN = ".dist-info/direct_url.json"
 _HASHERS = 4
+_BITS = 0o557  # Who may read and run, and whether everyone may write.
+_BITS_IF_UNRECORDED = 0o446  # Where a manifest has no modes, it is not known which files are programs.
 
 
 class Inspection(NamedTuple):
     damage: str  # How the build differs from its manifest. Empty if it does not.
     hooks: dict[str, str]  # The hash of each.
-    stale: bool  # The content is as it was, but the manifest has other file times, or no hashes.
+    stale: bool  # The content is as it was, but the manifest has other file times, no modes or no hashes.
 
 
-def _path(root: Root, build: str, suffix: str = "manifest") -> Path:
+def record_path(root: Root, build: str, suffix: str = "manifest") -> Path:
     return root.records / "builds" / f"{build}.{suffix}"
 
 
-def _listing(folder: str, prefix: str, found: dict[str, str], parent: int | None = None) -> dict[str, str]:
-    """It goes by open folders, which spares the kernel the whole path of each of some 50,000 files."""
+def _listing(folder: str, bits: int, prefix: str = "", parent: int | None = None) -> dict[str, str]:
+    """It goes by open folders, which spares the kernel the whole path of each of some 50,000 files.
+
+    A mode is listed only where it is not the usual one. Of a file's, `bits` count.
+    """
     opened = os.open(folder, os.O_RDONLY | os.O_DIRECTORY, dir_fd=parent)
     try:
+        mode = os.fstat(opened).st_mode & _BITS
+        found = {} if mode == 0o555 else {prefix or "./": f"folder 0 {mode:o}"}
         for entry in list(os.scandir(opened)):
             name = prefix + entry.name
             if entry.is_symlink():
                 found[name] = os.readlink(entry.name, dir_fd=opened)
             elif not entry.is_dir():
                 status = entry.stat()
-                found[name] = f"{status.st_size} {int(status.st_mtime)}"
+                mode = status.st_mode & bits
+                found[name] = f"{status.st_size} {int(status.st_mtime)}" + ("" if mode == 0o444 else f" {mode:o}")
             # Python writes bytecode, and conda its caches, whenever the user who runs them can.
             elif entry.name != "__pycache__" and name not in ("pkgs", "envs"):
-                _listing(entry.name, f"{name}/", found, opened)
+                found.update(_listing(entry.name, bits, f"{name}/", opened))
     finally:
         os.close(opened)
     return found
@@ -53,18 +61,28 @@ def complete_builds(root: Root) -> list[str]:
     return sorted(path.stem for path in root.records.glob("builds/*.manifest"))
 
 
+def pruned_builds(root: Root) -> list[str]:
+    """Those of which prune.yml has left something. The manifest is kept under another name, and tells whose it is."""
+    return sorted(path.stem for path in root.records.glob("builds/*.pruned"))
+
+
+def forget_passes(root: Root, build: str) -> None:
+    for path in root.records.glob(f"passes/{build}.*"):
+        remove(path)
+
+
 def start(root: Root, build: str) -> Path:
     """Clear away whatever an interrupted run left of this build."""
-    if _path(root, build).exists():
+    if record_path(root, build).exists():
         raise StepError(f"{build} is complete already, and is not built over. Run again.")
-    root.forget(f"passes/{build}")
+    forget_passes(root, build)
     remove(root.build(build))
     return root.build(build)
 
 
 def require(root: Root, builds: list[str]) -> None:
     for build in builds:
-        if not _path(root, build).exists():
+        if not record_path(root, build).exists():
             raise StepError(f"{build} has not been built. Run site.yml without --tags or --skip-tags.")
 
 
@@ -105,14 +123,17 @@ def seal(root: Root, build: str, files: dict[str, str], uses: list[str], known: 
     """Write the last files, and mark the build complete once all of it is on the disk. `known` spares some hashing."""
     folder = root.build(build)
     write_own_files(root, build, files)
-    listing = _listing(str(folder), "", {})
+    listing = _listing(str(folder), _BITS)
     with ThreadPoolExecutor(1) as pool:
         flushed = pool.submit(_flush_disk, folder)
         hashes = {name: digest for name, digest in (known or {}).items() if name in listing and name not in files}
-        hashes.update(_hashes(folder, [name for name in listing if name not in hashes]))
+        hashes.update(_hashes(folder, [name for name in listing if name not in hashes and name[-1] != "/"]))
         flushed.result()
-    write_file(_path(root, build, "hashes"), json.dumps(hashes))
-    write_file(_path(root, build), json.dumps({"format": FORMAT, "uses": uses}) + "\n" + json.dumps(listing))
+    write_file(record_path(root, build, "hashes"), json.dumps(hashes))
+    write_file(
+        record_path(root, build),
+        json.dumps({"format": FORMAT, "uses": uses, "modes": True}) + "\n" + json.dumps(listing),
+    )
 
 
 def refresh(root: Root, build: str, files: dict[str, str]) -> None:
@@ -123,18 +144,19 @@ def refresh(root: Root, build: str, files: dict[str, str]) -> None:
     if not found.stale:
         write_own_files(root, build, files)
         return
-    sealed = _path(root, build).stat()
-    seal(root, build, files, uses(root, build))
+    sealed = record_path(root, build).stat()
+    # The old hashes stay, so that damage which has not been seen yet does not become the record.
+    seal(root, build, files, uses(root, build), recorded_hashes(root, build))
     # A new environment takes this build's bytecode only if that is older than the manifest.
-    os.utime(_path(root, build), ns=(sealed.st_atime_ns, sealed.st_mtime_ns))
+    os.utime(record_path(root, build), ns=(sealed.st_atime_ns, sealed.st_mtime_ns))
 
 
 def header(root: Root, build: str) -> dict[str, Any]:
     """The manifest's first line. Empty if it cannot be read."""
     try:
-        with _path(root, build).open() as stream:
+        with record_path(root, build).open() as stream:
             found = json.loads(stream.readline())
-        return {"format": int(found["format"]), "uses": list(found.get("uses", []))}
+        return {"format": int(found["format"]), "uses": list(found.get("uses", [])), "modes": "modes" in found}
     except (OSError, ValueError, TypeError, KeyError):
         return {}
 
@@ -145,7 +167,7 @@ def uses(root: Root, build: str) -> list[str]:
 
 def recorded_hashes(root: Root, build: str) -> dict[str, str]:
     try:
-        return dict(json.loads(_path(root, build, "hashes").read_text()))
+        return dict(json.loads(record_path(root, build, "hashes").read_text()))
     except (OSError, ValueError, TypeError):
         return {}
 
@@ -158,38 +180,48 @@ def _with_same_content(root: Root, build: str, names: list[str]) -> set[str]:
         return set()
 
 
+def listed(root: Root, build: str, suffix: str = "manifest") -> dict[str, str]:
+    return dict(json.loads(record_path(root, build, suffix).read_text().partition("\n")[2]))
+
+
+def _but_for_its_time(entry: str) -> list[str]:
+    size, *rest = entry.split(" ")
+    return [size, *rest[1:]]
+
+
 def inspect(root: Root, build: str) -> Inspection:
     """Only a file with its old size and another time is read."""
-    unreadable = Inspection(f"{build} or its manifest cannot be read", {}, False)
+    unreadable, first = Inspection(f"{build} or its manifest cannot be read", {}, False), header(root, build)
+    if not first:
+        return unreadable
     try:
-        recorded = dict(json.loads(_path(root, build).read_text().partition("\n")[2]))
-        found = _listing(str(root.build(build)), "", {})
-        hooks = {name: _hash(root.build(build) / name) for name in found if "gpulab" in name and _HOOK.fullmatch(name)}
+        recorded = listed(root, build)
+        found = _listing(str(root.build(build)), _BITS if first["modes"] else _BITS_IF_UNRECORDED)
+        hooks = {name: _hash(root.build(build) / name) for name in found if "gpulab" in name and HOOK.fullmatch(name)}
     except (OSError, ValueError, TypeError, RecursionError):
         return unreadable
-    if not header(root, build):
-        return unreadable
     differing = {name for name, _ in found.items() ^ recorded.items()} if found != recorded else set()
-    differing = {name for name in differing if not (_HOOK.fullmatch(name) or name.endswith(_ORIGIN))}
-    same_size = [
-        name for name in differing if found.get(name, "?").split(" ")[0] == recorded.get(name, "").split(" ")[0]
+    # A hook that cannot be read is written anew.
+    hooks = {name: digest for name, digest in hooks.items() if found[name].count(" ") == 1}
+    differing = {name for name in differing if not (HOOK.fullmatch(name) or name.endswith(_ORIGIN))}
+    touched = [
+        name
+        for name in differing
+        if _but_for_its_time(found.get(name, "?")) == _but_for_its_time(recorded.get(name, ""))
     ]
-    names = sorted(differing - _with_same_content(root, build, same_size))
+    names = sorted(differing - _with_same_content(root, build, touched))
     if not names:
-        return Inspection("", hooks, bool(differing) or not _path(root, build, "hashes").exists())
-    how = "was deleted" if names[0] not in found else "was changed" if names[0] in recorded else "was added"
-    more = f", and {len(names) - 1} more files differ" if names[1:] else ""
-    return Inspection(f"{ascii(names[0])[1:-1]} {how}{more}", hooks, False)
+        return Inspection(
+            "", hooks, bool(differing) or not (first["modes"] and record_path(root, build, "hashes").exists())
+        )
+    name, more = names[0], f", and {len(names) - 1} more files differ" if names[1:] else ""
+    if name.endswith("/") or found.get(name, "?").split(" ")[:2] == recorded.get(name, "").split(" ")[:2]:
+        how = "has another mode"
+    else:
+        how = "was deleted" if name not in found else "was changed" if name in recorded else "was added"
+    return Inspection(f"{ascii(name)[1:-1]} {how}{more}", hooks, False)
 
 
 def damage(root: Root, build: str) -> str:
     """How the build differs from its manifest. Empty if it does not."""
     return inspect(root, build).damage
-
-
-def delete(root: Root, build: str) -> None:
-    remove(_path(root, build))
-    remove(_path(root, build, "hashes"))
-    root.forget(f"passes/{build}")
-    root.forget(f"unfinished/{build}")
-    remove(root.build(build))

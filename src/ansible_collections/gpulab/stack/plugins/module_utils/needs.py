@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Iterable
 
-from ansible_collections.gpulab.stack.plugins.module_utils import manifest, ownership, processes, records
+from ansible_collections.gpulab.stack.plugins.module_utils import manifest, ownership, processes, records, venvs
 from ansible_collections.gpulab.stack.plugins.module_utils.root import Root, entries
 
 # Disks and home folders are mounted in these, so a folder that is missing from one may come back.
@@ -29,11 +29,16 @@ def _is_deleted(prefix: Path, owner: int) -> bool:
     return False
 
 
-def _environment(note: Path) -> str:
+def _noted(note: Path) -> str:
     with open(os.open(note, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-        prefix, owner = os.fsdecode(file.read(4096) or b""), note.lstat().st_uid
+        return os.fsdecode(file.read(4096) or b"")
+
+
+def _environment(root: Root, note: Path) -> str:
+    prefix, owner = _noted(note), note.lstat().st_uid
     with suppress(OSError):
-        if _is_deleted(Path(prefix), owner):
+        venv = venvs.read(root, prefix)
+        if _is_deleted(Path(prefix), owner) or (venv and venv.build != note.stem):  # Or it was made anew.
             return ""
         if os.path.lexists(prefix):
             return f"the environment {prefix!a} of {processes.user_name(owner)}"
@@ -54,7 +59,7 @@ def notes(root: Root) -> dict[Path, str]:
         if name and not note.is_dir():
             found[note] = ""
             with suppress(OSError, ValueError):
-                found[note] = _shell(note, name["pid"]) if name["pid"] else _environment(note)
+                found[note] = _shell(note, name["pid"]) if name["pid"] else _environment(root, note)
     return found
 
 
@@ -62,6 +67,20 @@ def users(root: Root) -> dict[str, str]:
     """For each build that is in use, one of its users."""
     found = {note.stem: user for note, user in notes(root).items() if user}
     return {**found, **processes.builds_in_use(root.path / "builds")}
+
+
+def unregistered(root: Root, with_plain: bool) -> dict[str, str]:
+    """The same, for the environments that a search finds. A plain one needs only the Python, which a prune leaves."""
+    near, found = [], {}
+    for note in notes(root):
+        with suppress(OSError, ValueError):
+            near.append(os.path.realpath(os.path.dirname(_noted(note)) or "/home"))
+    for venv in venvs.search(root, near):
+        with suppress(OSError):
+            if venv.has_packages or with_plain:
+                owner = processes.user_name(os.stat(venv.path).st_uid)
+                found[venv.build] = f"the environment {venv.path!a} of {owner}"
+    return found
 
 
 def named(root: Root) -> set[str]:

@@ -34,9 +34,10 @@ def foreign_entries(root: Root) -> list[str]:
 
 
 def builds(root: Root) -> list[str]:
-    """Complete or not."""
+    """Complete, unfinished or pruned."""
     found = (path.name for path in entries(root.path / "builds") if BUILD.fullmatch(path.name))
-    return sorted({*found, *(path.stem for path in root.records.glob("builds/*.manifest"))})
+    recorded = (path.stem for suffix in ("manifest", "pruned") for path in root.records.glob(f"builds/*.{suffix}"))
+    return sorted({*found, *recorded})
 
 
 def leads_to(link: Path) -> str:
@@ -70,14 +71,23 @@ def remove_root(root: Root) -> list[str]:
             remove(draft)
     for folder in (root.records / name for name in _RECORD_FOLDERS):
         for path in entries(folder):
-            if path.suffix in (".json", ".manifest", ".hashes", ".gpulab"):
+            if path.suffix in (".json", ".manifest", ".hashes", ".pruned", ".gpulab"):
                 remove(path)
         root.remove_if_empty(folder)
     root.remove_if_empty(*(root.path / name for name in FOLDERS))
     parents = root.read("parents")
     root.drop_claims()
     # The serial marks the root as gpulab's, so it goes last.
-    for name in (_DRAFT, "reserve", "driver.json", "folders.json", "parents.json", "serial.json", "lock"):
+    for name in (
+        _DRAFT,
+        "reserve",
+        "driver.json",
+        "folders.json",
+        "origins.json",
+        "parents.json",
+        "serial.json",
+        "lock",
+    ):
         for path in root.records.glob(name):
             remove(path)
     for folder in (root.records, root.path, *parents.get("made", [])):

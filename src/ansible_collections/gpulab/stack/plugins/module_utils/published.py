@@ -14,6 +14,7 @@ from ansible_collections.gpulab.stack.plugins.module_utils.root import (
     Root,
     StepError,
     draft_of,
+    make_folder,
     put_in_place,
     remove,
     write_file,
@@ -44,7 +45,7 @@ def is_intact(record: dict[str, Any]) -> bool:
 def _link(path: str, target: str) -> None:
     draft = draft_of(Path(path))
     remove(draft)
-    draft.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(draft.parent)
     draft.symlink_to(target)
     put_in_place(draft, Path(path))
 

@@ -62,9 +62,25 @@ def put_in_place(draft: Path, path: Path) -> None:
         os.close(folder)
 
 
+def drop_acls(folder: Path) -> None:
+    """A default ACL takes the umask's place for all that is made below it."""
+    for kind in ("default", "access"):
+        with suppress(OSError):  # It has none.
+            os.removexattr(folder, f"system.posix_acl_{kind}")
+
+
+def make_folder(folder: Path) -> None:
+    """With its parents, each as mode 755 whatever the folder above hands down."""
+    if not folder.is_dir():
+        make_folder(folder.parent)
+        folder.mkdir(0o755, exist_ok=True)
+        drop_acls(folder)
+        folder.chmod(0o755)
+
+
 def write_file(path: Path, text: str) -> None:
     """Atomically, and never through a link. A script is made executable."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(path.parent)
     draft = draft_of(path)
     with draft.open("wb") as stream:
         stream.write(text.encode())

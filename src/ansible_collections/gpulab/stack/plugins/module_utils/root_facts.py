@@ -51,15 +51,18 @@ def _offer(root: Root, build: str) -> str:
 
 def _builds(root: Root) -> Params:
     found = {build: manifest.inspect(root, build) for build in manifest.complete_builds(root)}
-    # A folder with no manifest is built over, unless something needs it.
-    unsealed = [build for build in ownership.builds(root) if build not in found]
+    # A folder with no manifest is built over, unless something needs it or it was complete once.
+    pruned = manifest.pruned_builds(root)
+    unsealed = [build for build in ownership.builds(root) if build not in found and build not in pruned]
     needed = needs.with_their_parts(root, [*needs.named(root), *needs.users(root)]) if unsealed else set()
+    needed.update(build for build in unsealed if manifest.record_path(root, build, "hashes").exists())
     return {
         "builds": {
             **{build: f"the manifest of {build} is gone" for build in unsealed if build in needed},
             **{build: each.damage for build, each in found.items()},
         },
         "unsealed": unsealed,
+        "pruned": pruned,
         "hooks": {build: each.hooks for build, each in found.items() if build.startswith("env-")},
         "offers": {build: _offer(root, build) for build in found if build.startswith("env-")},
         "stale_manifests": [build for build, each in found.items() if each.stale],
@@ -87,6 +90,7 @@ def root_facts(root: Root) -> Params:
         **_builds(root),
         "names": {path.name: build for path, build in ownership.links(root).items() if path in names},
         "unreadable": unreadable,
+        "origins": str(root.read("origins").get("text", "")),
         "passes": records.all_passes(root),
         "published": {
             name: {**record, "intact": published.is_intact(record)}

@@ -1,10 +1,20 @@
 #!/usr/bin/python
 from __future__ import annotations
 
+from pathlib import Path
+
 from ansible_collections.gpulab.stack.plugins.module_utils import ownership
 from ansible_collections.gpulab.stack.plugins.module_utils.entry import Params, main
 from ansible_collections.gpulab.stack.plugins.module_utils.network import lives
-from ansible_collections.gpulab.stack.plugins.module_utils.root import FOLDERS, Root, StepError, is_full, remove
+from ansible_collections.gpulab.stack.plugins.module_utils.root import (
+    FOLDERS,
+    Root,
+    StepError,
+    drop_acls,
+    is_full,
+    make_folder,
+    remove,
+)
 
 DOCUMENTATION = """
 module: claim
@@ -66,7 +76,7 @@ def act(root: Root, params: Params) -> Params:
         "found": [str(path) for path in (root.path, *(root.path / name for name in FOLDERS)) if path.exists()],
     }
     is_new = not ownership.has_records(root)
-    root.records.mkdir(parents=True, exist_ok=True)
+    make_folder(root.records)
     if params["system"] and root.path.stat().st_uid != 0:
         raise StepError(f"{root.path} belongs to someone who is not root. Remove it, or choose another gpulab_root.")
     _refuse_if_taken(root)  # At once, since a live run's step may hold the lock for minutes.
@@ -76,12 +86,14 @@ def act(root: Root, params: Params) -> Params:
             return {"changed": False, "serial": None, "host": claim.get("host"), "settings": claim.get("settings")}
         _refuse_if_taken(root)
         if is_new:
+            for folder in parents["found"]:
+                drop_acls(Path(folder))
             root.write("parents", parents)
         serial = root.serial
         _write_claim(root, params)
         # Users' own environments and shells register here, so that pruning spares what they stand on.
         (root.path / "personal").mkdir(exist_ok=True)
-        (root.path / "personal").chmod(0o1777 if params["system"] else 0o755)
+        (root.path / "personal").chmod(0o1777)
         root.advance_serial()
     return {"changed": True, "serial": serial}
 

@@ -30,4 +30,7 @@ options:
   rollback:
     description: The stacks to roll back.
     type: list
+  remove:
+    description: The stacks to remove. Unset, it is gpulab as a whole.
+    type: list
 """

@@ -6,7 +6,6 @@ import os
 import pwd
 import re
 import shutil
-import stat
 import time
 from collections import deque
 from contextlib import suppress
@@ -14,6 +13,14 @@ from itertools import islice
 from typing import Any
 
 from ansible_collections.gpulab.stack.plugins.module_utils.entry import Params, main
+from ansible_collections.gpulab.stack.plugins.module_utils.places import (
+    MOST_NAMES,
+    SKIPPED,
+    USUAL,
+    homes,
+    matches,
+    names,
+)
 from ansible_collections.gpulab.stack.plugins.module_utils.root import Root
 
 DOCUMENTATION = """
@@ -30,30 +37,11 @@ options:
     type: int
 """
 
-_PLACES = ("/opt", "/usr/local", "/home", "/srv", "/data", "/scratch")
 _DEPTH = 5
-_MOST_NAMES = 5000
-_SKIPPED = {"node_modules", "pkgs", "site-packages", "snap", "lib", "include", "__pycache__", ".git", "conda-bld"}
 _SYSTEM_LIBRARIES = ("/usr/lib/x86_64-linux-gnu", "/usr/local/lib")
 _SYSTEM_NVCC = "/usr/bin/nvcc"  # Of Ubuntu's own package.
 _PROFILES = ("/etc/environment", "/etc/profile", "/etc/profile.d/*.sh", "/etc/bash.bashrc")
 _SETTING = r"^\s*(?:export\s+)?((?:LD_LIBRARY_PATH|CUDA_HOME|CUDA_PATH|PYTHONPATH)=\S+|PATH=\S*(?:cuda|conda)\S*)"
-
-
-def _names(folder: str) -> list[str]:
-    """A data set's folder may hold millions of files."""
-    with suppress(OSError, ValueError), os.scandir(folder) as entries:
-        return sorted(entry.name for entry in islice(entries, _MOST_NAMES))
-    return []
-
-
-def _matches(path: str, pattern: str) -> list[str]:
-    """Only what the pattern finds leaves the host, since a user's link may lead to any file. A pipe is not read."""
-    with suppress(OSError, ValueError):
-        if stat.S_ISREG(os.stat(path).st_mode):
-            with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), errors="replace") as stream:
-                return re.findall(pattern, stream.read(256 * 1024), re.MULTILINE)
-    return []
 
 
 def _owner(path: str) -> str:
@@ -63,35 +51,35 @@ def _owner(path: str) -> str:
 
 
 def _package_folders(path: str) -> list[str]:
-    pythons = [name for name in _names(f"{path}/lib") if re.fullmatch(r"python[23]\.[0-9]+", name)]
+    pythons = [name for name in names(f"{path}/lib") if re.fullmatch(r"python[23]\.[0-9]+", name)]
     folders = (f"{path}/lib/{name}/{kind}-packages" for name in pythons for kind in ("site", "dist"))
     # conda links python3.1 to python3.10.
     return [each for each in folders if os.path.isdir(each) and not os.path.islink(os.path.dirname(each))]
 
 
 def _environment(path: str, folder: str, kind: str) -> Params:
-    metadata = [name for name in _names(folder) if name.endswith((".dist-info", ".egg-info", ".egg-link"))]
+    metadata = [name for name in names(folder) if name.endswith((".dist-info", ".egg-info", ".egg-link"))]
     direct = [name for name in metadata if os.path.exists(f"{folder}/{name}/direct_url.json")]
     return {
         "path": path,
         "kind": kind,
         "owner": _owner(path),
         "python": "".join(re.findall(r"/python([0-9.]+)/[a-z]+-packages$", folder)),
-        "conda": [name for name in _names(f"{path}/conda-meta") if name.endswith(".json")],
+        "conda": [name for name in names(f"{path}/conda-meta") if name.endswith(".json")],
         "metadata": metadata,
-        "direct": [name for name in direct if not _matches(f"{folder}/{name}/INSTALLER", "^conda")],
-        "torch": _matches(f"{folder}/torch/version.py", r"^cuda\b[^=\n]*= *'?(None|[0-9.]+)"),
+        "direct": [name for name in direct if not matches(f"{folder}/{name}/INSTALLER", "^conda")],
+        "torch": matches(f"{folder}/torch/version.py", r"^cuda\b[^=\n]*= *'?(None|[0-9.]+)"),
     }
 
 
 def _toolkit(path: str) -> Params:
-    found = _matches(f"{path}/version.json", r'"cuda"\s*:\s*\{[^}]*"version"\s*:\s*"([0-9.]+)')
-    found += _matches(f"{path}/version.txt", r"^CUDA Version ([0-9.]+)")
-    return {"path": path, "versions": found or _matches(f"{path}/include/cuda.h", r"^#define CUDA_VERSION\s+([0-9]+)")}
+    found = matches(f"{path}/version.json", r'"cuda"\s*:\s*\{[^}]*"version"\s*:\s*"([0-9.]+)')
+    found += matches(f"{path}/version.txt", r"^CUDA Version ([0-9.]+)")
+    return {"path": path, "versions": found or matches(f"{path}/include/cuda.h", r"^#define CUDA_VERSION\s+([0-9]+)")}
 
 
 def _cudnns(folders: list[str]) -> list[Params]:
-    files = (f"{folder}/{name}" for folder in folders for name in _names(folder) if name.startswith("libcudnn.so."))
+    files = (f"{folder}/{name}" for folder in folders for name in names(folder) if name.startswith("libcudnn.so."))
     real = sorted({os.path.realpath(each) for each in files})
     return [{"path": each, "versions": re.findall(r"\.so\.([0-9.]+)$", each)} for each in real]
 
@@ -129,18 +117,18 @@ class _Search:
             return []
         try:
             with os.scandir(path) as entries:
-                inside = [each for each in islice(entries, _MOST_NAMES) if each.is_dir(follow_symlinks=False)]
+                inside = [each for each in islice(entries, MOST_NAMES) if each.is_dir(follow_symlinks=False)]
         except OSError:
             self.unread += 1
             return []
-        return sorted((each.path, depth + 1) for each in inside if each.name not in _SKIPPED)
+        return sorted((each.path, depth + 1) for each in inside if each.name not in SKIPPED)
 
 
 def _library_paths() -> list[Params]:
     found = []
     for patterns, setting in ((("/etc/ld.so.conf", "/etc/ld.so.conf.d/*.conf"), r"^\s*(/\S+)"), (_PROFILES, _SETTING)):
         for path in sorted(path for pattern in patterns for path in glob.glob(pattern)):
-            values = (each for each in _matches(path, setting) if not re.search(r"-linux-gnu|^/usr/local/lib$", each))
+            values = (each for each in matches(path, setting) if not re.search(r"-linux-gnu|^/usr/local/lib$", each))
             found += [{"source": path, "value": value} for value in values]
     return found
 
@@ -162,19 +150,13 @@ def _as_text(value: Any) -> Any:
     return os.fsencode(value).decode(errors="backslashreplace") if isinstance(value, str) else value
 
 
-def _homes() -> list[str]:
-    """Accounts of a directory service may have folders in /home and no line in /etc/passwd."""
-    homes = {user.pw_dir for user in pwd.getpwall() if user.pw_uid == 0 or 1000 <= user.pw_uid < 60000}
-    return sorted((homes | {f"/home/{name}" for name in _names("/home")}) - {"/"})
-
-
 def act(root: Root, params: Params) -> Params:
-    homes = _homes()
+    folders = homes()
     # conda lists each environment that it makes, wherever that is.
-    listed = [path for home in homes for path in _matches(f"{home}/.conda/environments.txt", r"^/.+")]
+    listed = [path for home in folders for path in matches(f"{home}/.conda/environments.txt", r"^/.+")]
     known = [path for path in listed if os.path.isdir(f"{path}/conda-meta") and not path.startswith(f"{root.path}/")]
     search = _Search(str(root.path), params["seconds"])
-    complete = search.run([*known, *params["paths"], *homes, *_PLACES])
+    complete = search.run([*known, *params["paths"], *folders, *USUAL])
     if os.path.exists(_SYSTEM_NVCC):
         search.toolkits.append(_toolkit("/usr"))
     paths = _library_paths()
@@ -185,7 +167,7 @@ def act(root: Root, params: Params) -> Params:
         "toolkits": search.toolkits,
         "cudnns": _cudnns([*in_toolkits, *named, *_SYSTEM_LIBRARIES]),
         "library_paths": paths,
-        "disks": _disks(["/", *_PLACES, *params["paths"]]),
+        "disks": _disks(["/", *USUAL, *params["paths"]]),
         "complete": complete,
         "unread": search.unread,
     }

@@ -16,9 +16,12 @@ options:
     type: str
     required: true
   passes:
-    description: The builds that must have a recorded pass.
+    description: The records of the verifications that must have passed.
     type: list
     required: true
+  asked:
+    description: The digest of the checks that they must have made. Unset, any will do.
+    type: str
   record:
     description: What to remember of the stack.
     type: dict
@@ -56,11 +59,15 @@ options:
 """
 
 
+def _admits(record: Params, asked: str | None) -> bool:
+    return bool(record) and not record.get("barred") and asked in (None, record.get("seen", {}).get("asked", ""))
+
+
 def act(root: Root, params: Params) -> Params:
     with root.step():
         manifest.require(root, params["record"]["builds"])
-        passes = [root.read(f"passes/{build}") for build in params["passes"]]
-        if not all(passes):
+        passes = [root.read(f"passes/{key}") for key in params["passes"]]
+        if not all(_admits(each, params.get("asked")) for each in passes):
             raise StepError(f"{params['passes'][0]} has not passed verification, so nothing was switched to it.")
         published.publish(root, params["name"], params["record"], params["links"], params["files"], params.get("lines"))
     return {"changed": True, "passes": passes}
@@ -71,6 +78,7 @@ if __name__ == "__main__":
         act,
         name="str",
         passes="list",
+        asked="str?",
         record="dict",
         links="dict",
         files="dict",

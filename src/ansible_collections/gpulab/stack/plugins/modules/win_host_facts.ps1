@@ -93,10 +93,11 @@ function Add-BuildFact ([hashtable]$Facts) {
         if ([IO.File]::Exists($offer)) { $Facts.offers[$build] = [IO.File]::ReadAllText($offer) }
         if ($found.Stale) { $Facts.stale_manifests += $build }
     }
-    # A folder with no manifest is built over, unless something needs it.
-    $unsealed = @(Get-OwnBuild | Where-Object { -not $Facts.builds.ContainsKey($_) })
+    # A folder with no manifest is built over, unless something needs it or it was complete once.
+    $Facts.pruned = [string[]]@(Get-PrunedBuild)
+    $unsealed = @(Get-OwnBuild | Where-Object { -not $Facts.builds.ContainsKey($_) -and $Facts.pruned -notcontains $_ })
     if (-not $unsealed) { return }
-    $needed = @(Get-NamedBuild) + @((Get-BuildUser $unsealed).Keys)
+    $needed = @(Get-NamedBuild) + @((Get-BuildUser $unsealed).Keys) + @($unsealed | Where-Object { [IO.File]::Exists((Get-HashesPath $_)) })
     foreach ($build in $unsealed) { if ($needed -contains $build) { $Facts.builds[$build] = "the manifest of $build is gone" } }
 }
 
@@ -113,6 +114,7 @@ function Add-RecordFact ([hashtable]$Facts) {
         if ($target) { $Facts.names[$name] = $target }
     }
     if ($Facts.unreadable -notcontains 'driver') { $Facts.driver_record = Read-Record driver }
+    $Facts.origins = "$((Read-Record origins).text)"
     $Facts.leftovers = [bool](Get-Download)
 }
 

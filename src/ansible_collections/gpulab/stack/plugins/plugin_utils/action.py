@@ -16,7 +16,7 @@ from ansible_collections.gpulab.stack.plugins.plugin_utils.bundle import bundle
 from gpulab.base.errors import GpulabError
 
 Result = dict[str, Any]
-_FOR_A_FULL_DISK = ("host_facts", "claim", "prune", "switch", "release")
+_FOR_A_FULL_DISK = ("host_facts", "claim", "record", "prune", "switch", "release")
 
 
 class ModuleFailedError(Exception):

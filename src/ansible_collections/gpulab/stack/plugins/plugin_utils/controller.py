@@ -14,6 +14,7 @@ from gpulab.delivery.server import Server, ensure_server
 from gpulab.fetch.file import File
 from gpulab.lock.lab import Lab
 from gpulab.lock.model import Lock
+from gpulab.plan.checkout import Checkout
 from gpulab.plan.facts import HostFacts
 from gpulab.plan.host import Host
 from gpulab.plan.settings import Settings
@@ -60,7 +61,7 @@ class ControllerAction(Action):
         own_boot = Path("/proc/sys/kernel/random/boot_id")
         is_controller = self.is_local or (own_boot.exists() and own_boot.read_text().strip() == facts.boot_id)
         settings = Settings.from_variables({**variables, "is_controller": is_controller})
-        return Host(facts, settings, lab.file, lock, lab.catalog)
+        return Host(facts, settings, lab.file, lock, lab.catalog, Checkout.of(lab.file))
 
     @staticmethod
     def files(entries: list[Result] | None) -> list[File]:
