@@ -249,7 +249,7 @@ def test_a_crash_on_the_gpu_is_not_taken_for_a_failed_import(tmp_path, monkeypat
 
 
 def test_the_published_command_and_its_exit_status(tmp_path):
-    for path, text in doctor_files.files(Paths("linux", str(tmp_path)), "conda-1").items():
+    for path, text in doctor_files.files(Paths("linux", str(tmp_path)), "conda-1", []).items():
         touch(tmp_path, path)
         Path(path).write_text(text)
     (tmp_path / "builds/conda-1/bin").mkdir(parents=True)
@@ -267,7 +267,7 @@ def test_a_changed_doctor_is_published_and_builds_nothing(monkeypatch, os, name)
     before = host(os, **working("580.142"))
     plan = plan_site(before)
     assert any(path.endswith(name) for path in plan.switches[-1]["files"])
-    monkeypatch.setattr(doctor_files, "files", lambda paths, conda: {"doctor": "newer"})
+    monkeypatch.setattr(doctor_files, "files", lambda paths, conda, ignored: {"doctor": "newer"})
     plan = plan_site(after(before, plan))
     assert ([switch["name"] for switch in plan.switches], plan.files, plan.verifications) == (["_shared"], [], [])
 

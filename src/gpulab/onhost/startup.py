@@ -181,6 +181,19 @@ class _OnFrameworkImport:
                 _share_gpu_memory()
 
 
+class _CompilersForPyTorch:
+    """Finds no module. Triton and torch.compile get the stack's compilers, and other programs keep the system's."""
+
+    def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> None:
+        if name in ("torch", "triton"):
+            for variable, program in (("CC", "gcc"), ("CXX", "g++")):
+                own = os.path.join(settings.BUILD, "bin", "x86_64-conda-linux-gnu-" + program)
+                # The user's choice wins, but not that of a stack which started this one.
+                chosen = os.environ.get(variable) or own
+                if os.path.exists(own) and chosen.startswith(os.path.dirname(settings.BUILD) + "/"):
+                    os.environ[variable] = own
+
+
 def _set_variables() -> None:
     """The user's own values win. But a stack that starts another, as Jupyter does, must not hand its backend down."""
     inherited = os.environ.pop(_OWN_BACKEND, None)
@@ -214,3 +227,5 @@ def start() -> None:
             _handles.extend(os.add_dll_directory(folder) for folder in folders if os.path.isdir(folder))
     if getattr(settings, "GPU", settings.CUDA):
         sys.meta_path.insert(0, _OnFrameworkImport())
+    if _FRAMEWORK == "pytorch":
+        sys.meta_path.insert(0, _CompilersForPyTorch())

@@ -6,7 +6,7 @@ from typing import Unpack
 from gpulab.base.errors import GpulabError
 from gpulab.base.files import fingerprint
 from gpulab.base.text import suggest
-from gpulab.plan import doctor_files, records, scripts
+from gpulab.plan import cards, doctor_files, records, scripts
 from gpulab.plan.builds import Description, title
 from gpulab.plan.host import Host
 from gpulab.plan.step_types import Publication, SwitchStep
@@ -104,7 +104,7 @@ def shared_switch(host: Host, conda: str, owner: Description | None) -> SwitchSt
     condarc = (
         f"# Written by gpulab, so that any conda finds the stacks by name.\nenvs_dirs: ['{paths.under_root('envs')}']\n"
     )
-    files = doctor_files.files(paths, conda)
+    files = doctor_files.files(paths, conda, cards.ignored_addresses(host))
     if paths.windows:
         if not system:
             return _switch(SHARED, builds, None, files=files)

@@ -1,7 +1,6 @@
 """What the verify role is asked to prove of a stack on this host, and when it has to prove it again."""
 
 import re
-from collections.abc import Mapping
 from typing import Any
 
 from packaging.requirements import Requirement
@@ -11,6 +10,7 @@ from gpulab.base.files import fingerprint
 from gpulab.base.text import read_text
 from gpulab.base.version import Version
 from gpulab.frameworks.registry import BY_KEY
+from gpulab.onhost.frameworks import needs_gpu
 from gpulab.plan import cards, overview, records
 from gpulab.plan.builds import Description
 from gpulab.plan.host import Host
@@ -24,11 +24,6 @@ _MARKERS = {
     "linux": {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix", "platform_machine": "x86_64"},
     "windows": {"sys_platform": "win32", "platform_system": "Windows", "os_name": "nt", "platform_machine": "AMD64"},
 }
-
-
-def needs_gpu(stack: Mapping[str, Any]) -> bool:
-    """With an overlay, or with CUDA as wheels."""
-    return bool(stack["cuda"]) or "cuda" in stack["versions"]
 
 
 def chosen_packages(spec: StackSpec, os: str, python: str) -> set[str]:
@@ -86,6 +81,8 @@ def conditions(host: Host, stack: Description) -> dict[str, Any]:
     """A pass holds for as long as these stay as they were."""
     gpus = sorted(gpu.pci_id for gpu in host.gpus)
     hardware = {"driver": str(host.facts.smi.driver or ""), "gpus": gpus, "compute": host.settings.verify_compute}
+    if twins := cards.ignored_twins(host):
+        hardware["ignored"] = twins
     return with_digest(hardware if needs_gpu(stack) else {}, _asked(host, stack)["digest"])
 
 

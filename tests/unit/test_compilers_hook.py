@@ -1,0 +1,34 @@
+"""Which compiler PyTorch finds in a stack. Scenario `frameworks` runs the real ones."""
+
+import subprocess
+import sys
+
+import pytest
+
+from gpulab.plan import hooks
+
+
+@pytest.mark.parametrize(
+    ("module", "brings", "users", "found"),
+    [
+        ("torch", True, "", "{own}"),
+        ("torch", True, "clang", "clang"),
+        ("torch", True, "{root}/builds/env-0/bin/gcc", "{own}"),
+        ("torch", False, "", ""),
+        ("json", True, "", ""),
+    ],
+)
+def test_pytorch_gets_the_stacks_compiler_unless_the_user_chose(tmp_path, module, brings, users, found):
+    own = tmp_path / "builds/env-1/bin/x86_64-conda-linux-gnu-gcc"
+    for folder in (own.parent, tmp_path / "personal"):
+        folder.mkdir(parents=True)
+    if brings:
+        own.touch()
+    settings = {"ROOT": str(tmp_path), "BUILD": str(own.parents[1]), "CUDA": "", "ENV": {}, "FRAMEWORK": "pytorch"}
+    (tmp_path / "_gpulab_settings.py").write_text(f"globals().update({settings})")
+    (tmp_path / "_gpulab_startup.py").write_text(hooks.program("startup.py"))
+    (tmp_path / "torch.py").touch()
+    program = f"import os, _gpulab_startup; _gpulab_startup.start(); import {module}; print(os.environ['CC'])"
+    variables = {"CC": users.format(root=tmp_path)}
+    printed = subprocess.check_output([sys.executable, "-Bc", program], cwd=tmp_path, env=variables, text=True)
+    assert printed.strip() == found.format(own=own)
