@@ -26,6 +26,11 @@
   become: "{{ gpulab_plan.become }}"
   when: gpulab_plan.writes
 
+- name: Record the withdrawals, if the disk had no room for that before
+  ansible.builtin.import_role:
+    name: workspace
+    tasks_from: origins
+
 - name: Tidy up
   ansible.builtin.import_role:
     name: workspace

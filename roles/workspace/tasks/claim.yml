@@ -21,13 +21,8 @@
   become: "{{ gpulab_plan.become }}"
   when: gpulab_plan.lost_records | length > 0
 
-- name: Record who asks for each stack
-  gpulab.stack.record:
-    name: origins
-    record: {text: "{{ gpulab_plan.origins }}"}
-    if_full: skip
-  become: "{{ gpulab_plan.become }}"
-  when: gpulab_plan.origins | length > 0
+- name: Write down the states that this run is to reach
+  ansible.builtin.import_tasks: origins.yml
 
 - name: Note that the host is reserved
   ansible.builtin.set_fact:
