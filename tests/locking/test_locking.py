@@ -1,5 +1,6 @@
 """Locking against the real package sources."""
 
+import copy
 import shutil
 import zipfile
 from dataclasses import replace
@@ -14,13 +15,6 @@ from gpulab.fetch.file import File
 from gpulab.lock.lab import Lab
 from gpulab.maintain.add_release import add_release
 from helpers import CATALOG, gpulab
-
-
-@pytest.fixture(scope="module")
-def cache(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("cache")
-    yield folder
-    shutil.rmtree(folder)
 
 
 @pytest.fixture
@@ -66,10 +60,10 @@ def test_an_edit_moves_no_other_pin_and_a_users_pin_may_be_newer_than_the_day(lo
     lock(f"a: {{tensorflow: 2.10, device: cpu, os: linux}}, {other}")
     path = tmp_path / "versions.lock"
     # A pin that solving would never give shows that the entry is kept, and not merely solved alike.
-    path.write_text(path.read_text().replace("six-1.16.0", "six-1.15.9"))
+    path.write_text(path.read_text().replace("six-1.17.0", "six-1.15.9"))
     stacks = lock(f"a: {{tensorflow: 2.10, device: cpu, os: linux, packages: ['tqdm>=4.66.2']}}, {other}")
     assert "six-1.15.9" in names(stacks["b"]["linux"].wheels)
-    assert "six-1.16.0" in names(stacks["a"]["linux"].wheels)
+    assert "six-1.17.0" in names(stacks["a"]["linux"].wheels)
     assert "tqdm-4." in names(stacks["a"]["linux"].wheels)
 
 
@@ -84,6 +78,10 @@ def test_an_index_without_upload_times_still_gives_packages_that_work(lock, monk
     real = sources.project_files
     monkeypatch.setattr(sources, "project_files", lambda name: [_undated(each) for each in real(name)])
     entry = lock("a: {tensorflow: 2.10, device: cpu, os: linux}")["a"]["linux"]
+    assert ("numpy-1.24" in names(entry.wheels), entry.notes) == (True, ())
+    untested = copy.copy(CATALOG)
+    untested.tested_packages = {}
+    entry = lock("b: {tensorflow: 2.10, device: cpu, os: linux}", catalog=untested)["b"]["linux"]
     assert "numpy-1.26" in names(entry.wheels)
     assert "no upload times" in entry.notes[0]
 

@@ -1,25 +1,17 @@
 """Locking from PyTorch's index, a lab's own wheels and indexes, and moving single packages. PyPI is the real one."""
 
 import json
-import shutil
 
 import pytest
 
 from gpulab.fetch import indexes, sources
 from gpulab.lock.lab import Lab
 from gpulab.plan.choose import choose, entry_for
-from helpers import RTX_5090, gpulab, host
+from helpers import RTX_5090, host
 from testlab.pytorch_index import make_wheel, pytorch_index
 
 GTX_1080_TI = "1b06"
 SMALL = "jax: 0.10.2, keras: none, device: cpu, os: linux"
-
-
-@pytest.fixture(scope="module")
-def cache(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("cache")
-    yield folder
-    shutil.rmtree(folder)
 
 
 @pytest.fixture
@@ -32,17 +24,8 @@ def index(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def lock(tmp_path, cache, index, monkeypatch):
-    monkeypatch.setenv("GPULAB_CACHE_DIR", str(cache))
-    path = tmp_path / "versions.yml"
-
-    def lock(stack, *options, top="", status=0):
-        path.write_text(f"{top}\nstacks: {{a: {{{stack}}}}}")
-        result = gpulab("lock", path, *options)
-        assert result.exit_code == status, result.output
-        return Lab(path).read_lock().stacks.get("a", {}).get("linux"), result.output
-
-    return lock
+def lock(index, run_lock):
+    return run_lock
 
 
 def test_two_cards_get_two_variants_of_one_stack(lock, index, tmp_path):
@@ -110,7 +93,7 @@ def test_a_package_comes_only_from_its_index_and_a_rebuilt_wheel_is_stale(lock, 
 
 
 def test_one_package_is_moved_past_the_day_and_stays_there(lock, tmp_path):
-    stack = "tensorflow: 2.16, device: cpu, os: linux, packages: ['tensorflow[and-cuda]==2.16.1']"
+    stack = "tensorflow: 2.16, device: cpu, os: linux, as_of: 2024-04-23, packages: ['tensorflow[and-cuda]==2.16.1']"
     first, _ = lock(stack)
     assert first.versions["tensorflow"] == "2.16.1"
     assert json.loads((tmp_path / "versions.lock").read_text())["format"] == 1

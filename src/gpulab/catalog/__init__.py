@@ -75,6 +75,30 @@ class KerasRange:
 
 
 @dataclass(frozen=True)
+class TestedPackages:
+    """The framework's and Keras's dependencies with which one release of a series was installed and trained."""
+
+    __test__ = False  # pytest would collect it by its name.
+
+    version: Version
+    os: OS
+    python: Version
+    packages: dict[str, str]
+
+
+@dataclass(frozen=True)
+class BrokenPackage:
+    """From one version on, a package breaks some releases of a framework, whose metadata allows it."""
+
+    framework: str
+    first: Version
+    below: Version
+    name: str
+    from_version: Version
+    effect: str  # On the framework, such as "cannot be imported".
+
+
+@dataclass(frozen=True)
 class Release:
     version: Version
     date: date
@@ -232,6 +256,30 @@ class Catalog:
                 Version(row["first"]), Version(row["python"]), {key: Version(row[key]) for key in ("pytorch", "jax")}
             )
             for row in self._rows("keras_ranges")
+        ]
+
+    @cached_property
+    def tested_packages(self) -> dict[str, list[TestedPackages]]:
+        """By the stack's key. A series has one row at most."""
+        found: dict[str, list[TestedPackages]] = {}
+        for row in sorted(self._rows("tested_packages"), key=lambda row: Version(row["version"])):
+            packages = dict(each.split("==") for each in row["packages"].split())
+            tested = TestedPackages(Version(row["version"]), _os(row["os"]), Version(row["python"]), packages)
+            found.setdefault(row["framework"], []).append(tested)
+        return found
+
+    @cached_property
+    def broken_packages(self) -> list[BrokenPackage]:
+        return [
+            BrokenPackage(
+                row["framework"],
+                Version(row["first"]),
+                Version(row["below"]),
+                row["name"],
+                Version(row["from_version"]),
+                row["effect"],
+            )
+            for row in self._rows("broken_packages")
         ]
 
     @cached_property

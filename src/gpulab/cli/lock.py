@@ -29,7 +29,7 @@ def _locked_names(lock: Lock, packages: tuple[str, ...]) -> list[str]:
 @FILE
 @click.option("--upgrade", metavar="[STACK]", is_flag=False, flag_value="*", help="Solve one stack, or all, anew.")
 @click.option(
-    "--upgrade-package", "packages", metavar="NAME", multiple=True, help="Move only this package, past as_of."
+    "--upgrade-package", "packages", metavar="NAME", multiple=True, help="Move only this package, to its newest."
 )
 @click.option("--dry-run", is_flag=True, help="Print what would change, and write nothing.")
 @click.option("--check", "check_only", is_flag=True, help="Write nothing, and fail if the lock is stale.")

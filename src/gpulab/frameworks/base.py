@@ -14,7 +14,7 @@ from gpulab.frameworks.found import Found, Kind
 from gpulab.frameworks.model import Finding, Stack, Target
 from gpulab.versions_file.model import FRAMEWORKS, StackSpec
 
-# Packages that go with a release, such as its Keras and its TensorBoard, come out in the weeks after it.
+# Packages that go with a release, such as its TensorBoard and its extensions, come out in the weeks after it.
 GRACE = timedelta(days=45)
 
 
@@ -35,6 +35,10 @@ class Framework(ABC):
     found_as: tuple[str, ...]  # The packages that give its version in someone's own environment. The first decides.
     companions: tuple[str, ...] = ()  # Packages that are compiled for one variant, and come from its index.
     plugins: tuple[str, ...] = ()  # Packages that only it may import. Every `pip freeze` lists them.
+    # Patterns for packages that are made for the releases of their time, and whose metadata does not say which.
+    extensions: tuple[str, ...] = ()
+    keras_needs: tuple[str, ...] = ()  # What Keras imports with this backend, and neither of the two asks for.
+    takes_any_keras = False  # Keras is released apart from it, and not with each series.
     first_for_numpy_2: Version
     always_brings_cuda = False  # On Linux, even without an extra such as [cuda12].
     uses_toolkit = False  # It loads CUDA and cuDNN from beside its environment, and not from wheels.
@@ -78,6 +82,10 @@ class Framework(ABC):
     def projects(self, stack: Stack) -> list[str]:
         """The projects of the index that must all have a release before it is locked."""
         return [self.package(stack)]
+
+    def conda_packages(self, stack: Stack, os: OS) -> list[str]:
+        """What it needs at run time, and no wheel brings."""
+        return []
 
     def own_index(self, stack: Stack, os: OS) -> str:
         """The folder of the framework's own index that has this build. Empty for PyPI."""

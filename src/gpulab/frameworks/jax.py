@@ -24,6 +24,8 @@ def plugin(variant: str) -> str:
 class Jax(Published):
     key = "jax"
     packages = found_as = ("jax",)
+    extensions = ("chex", "flax", "optax", "orbax-*", "transformers")
+    keras_needs = ("scipy",)
     first_for_numpy_2 = Version("0.4.26")
 
     def releases(self, catalog: Catalog) -> dict[Version, list[Release]]:
@@ -75,7 +77,8 @@ class Jax(Published):
             yield warning("cuda", message, f'Write cuda: "{pin.major}".')
 
     def wanted(self, stack: Stack, target: Target, version: str, wheel: Path | None) -> Wanted:
-        wanted = Wanted([f"jax=={version}"], undated={"jax", "jaxlib"})
+        # JAX refuses a later jaxlib when it is imported, and its older releases have no such bound in their metadata.
+        wanted = Wanted([f"jax=={version}"], [f"jaxlib<={version}"], undated={"jax", "jaxlib"})
         if not stack.cuda:
             wanted.requirements.append("jaxlib")
             return self.with_keras(wanted, stack, target)

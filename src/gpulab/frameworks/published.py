@@ -24,6 +24,8 @@ def build_of(stack: Stack) -> PublishedBuild:
 
 
 class Published(Framework):
+    takes_any_keras = True
+
     @abstractmethod
     def published(self, catalog: Catalog, release: Version, os: OS) -> list[PublishedBuild]:
         """A release's GPU builds, best first."""
@@ -149,6 +151,8 @@ class Published(Framework):
             wanted.requirements.append(f"keras=={stack.keras}.*")
         elif stack.keras:
             wanted.requirements.append(f"keras>=3,<{self._keras_below(stack.version, stack.python, target.catalog)}")
-        if spec.as_of is None or (spec.keras and len(spec.keras.parts) > 1):
+        if stack.keras:
+            wanted.requirements += self.keras_needs
+        if spec.keras and len(spec.keras.parts) > 1:
             wanted.undated.add("keras")
         return wanted

@@ -1,5 +1,6 @@
 """PyTorch. PyPI has one build of a release, and PyTorch's own index has the others."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -10,9 +11,12 @@ from gpulab.catalog import Catalog, Evidence, PublishedBuild, Publisher, Release
 from gpulab.frameworks import pins
 from gpulab.frameworks.base import Wanted
 from gpulab.frameworks.found import ForCpu, Found, Kind, Unclear, WithCuda
-from gpulab.frameworks.model import Finding, Stack, Target, error
+from gpulab.frameworks.model import Finding, Stack, Target, error, warning
 from gpulab.frameworks.published import Published, build_of
 from gpulab.versions_file.model import StackSpec
+
+FIRST_TO_COMPILE = Version("2.0")
+_COMPILER = re.compile(r"(gcc|gxx|gfortran|sysroot|(\w+-)?compilers?)(?![a-z])")
 
 
 def variant_for(cuda: Version) -> str:
@@ -23,6 +27,7 @@ class PyTorch(Published):
     key = "pytorch"
     packages = found_as = ("torch",)
     companions = ("torchvision", "torchaudio")
+    extensions = ("torchaudio", "torchcodec", "torchdata", "torchtext", "torchao", "transformers")
     first_for_numpy_2 = Version("2.3")
     always_brings_cuda = True
     compiles_at_run_time = False
@@ -56,6 +61,14 @@ class PyTorch(Published):
     def cudnn(self, spec: StackSpec, build: PublishedBuild) -> Version:
         return build.cudnn
 
+    def conda_packages(self, stack: Stack, os: OS) -> list[str]:
+        """torch.compile and Triton build C and C++ as they run. A compiler that the user names sets the version."""
+        if os != "linux" or stack.version < FIRST_TO_COMPILE:
+            return []
+        if any(map(_COMPILER.match, stack.spec.conda_packages)):
+            return ["gxx_impl_linux-64"]
+        return ["gxx_impl_linux-64=13", "sysroot_linux-64=2.28"]
+
     def own_index(self, stack: Stack, os: OS) -> str:
         if not stack.cuda:
             return stack.variant if os == "linux" else ""  # PyPI's Windows wheels are the CPU build.
@@ -69,7 +82,9 @@ class PyTorch(Published):
             return
         if stack.cuda and pin and not pin.overlaps(build.cudnn):
             message = f"{stack.title} brings its own cuDNN {build.cudnn}, but the stack pins cuDNN {pin}."
-            yield error("cudnn pytorch", message)
+            # A Windows wheel holds its build machine's cuDNN, whose minor version the catalog can only infer.
+            is_sure = target.os == "linux" or pin.major != build.cudnn.major
+            yield error("cudnn pytorch", message) if is_sure else warning("cudnn pytorch", message, "Remove the pin.")
         wanted, vision = pins.asked(stack.spec, target.os, "torchvision"), build.torchvision
         if wanted and vision and not pins.allows_any(wanted, vision.series, pins.after(vision.series)):
             yield pins.package_error(

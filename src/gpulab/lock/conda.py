@@ -106,5 +106,11 @@ def as_files(records: Records) -> Files:
     )
 
 
+def exactly(file: File) -> str:
+    """A spec that only this file meets."""
+    name, version, build = file.base_name.removesuffix(".conda").removesuffix(".tar.bz2").rsplit("-", 2)
+    return f"{name} =={version} {build}"
+
+
 def version_of(records: Records, name: str) -> str:
     return next(str(record.version) for record in records if record.name.normalized == name)

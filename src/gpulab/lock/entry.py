@@ -6,6 +6,9 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
 from gpulab.base.errors import NotOfferedError
 from gpulab.base.text import listed
 from gpulab.base.version import Version
@@ -13,7 +16,7 @@ from gpulab.cuda import wheels
 from gpulab.fetch.file import Files
 from gpulab.fetch.own_files import lock_own_file
 from gpulab.fetch.store import Store
-from gpulab.lock import conda, environment, pypi, staleness, toolkit
+from gpulab.lock import agreement, conda, environment, flaws, packages, private, pypi, staleness, tested, toolkit
 from gpulab.lock.environment import NoReleaseError, Release
 from gpulab.lock.model import LockedStack
 from gpulab.resolve.judge import evaluate
@@ -36,7 +39,7 @@ class EntryLocker:
     cache: Path
     old: LockedStack | None
     upgrade: Upgrade
-    held_at: Callable[[date], None]  # Told the day beyond which no package was taken.
+    held_at: Callable[[date], None]  # Told the stack's `as_of`, where it held packages back.
     every_problem: bool = True
 
     def lock(self, stack: Stack) -> LockedStack:
@@ -51,10 +54,14 @@ class EntryLocker:
             if attempt.python.series != stack.python.series:
                 note = f"The packages do not fit Python {stack.python}, so the lock has Python {attempt.python.series}."
                 entry = replace(entry, notes=(note, *entry.notes))
-            return entry
+            mended = (f"It was locked anew, because {flaw}." for flaw in self._flaws(stack))
+            return replace(entry, notes=(*mended, *entry.notes))
         # With the best Python, no pin is blamed that only needs another Python.
         solved = [each for each in failures if isinstance(each, pypi.PackagesError)]
         raise min(solved, key=lambda error: len(error.culprits) or 1) if solved else failures[0]
+
+    def _flaws(self, stack: Stack) -> list[str]:
+        return list(dict.fromkeys(flaws.of(self.old, stack, self.target))) if self.old else []
 
     def _with_each_python(self, stack: Stack) -> Iterator[Stack]:
         spec = stack.spec
@@ -76,7 +83,7 @@ class EntryLocker:
 
     def _keeps(self, stack: Stack, old: LockedStack) -> bool:
         """Whether the old pins are to stay: only a card was added, or single packages are upgraded."""
-        if self.upgrade.everything or old.unavailable:
+        if self.upgrade.everything or old.unavailable or self._flaws(stack):
             return False
         if stack.provider.has_toolkit:
             return staleness.is_current(old, stack, self.target)
@@ -114,13 +121,7 @@ class EntryLocker:
                 Release(stack.version, known[-1].date if known else None, file),
                 path,
             )
-        try:
-            release = environment.find_release(stack, self.target)
-        except NotOfferedError:
-            if stack.cuda or not framework.own_index(stack, self.target.os):
-                raise
-            stack = replace(stack, variant="")  # The usual build runs on a CPU too.
-            release = environment.find_release(stack, self.target)
+        stack, release = environment.offered(stack, self.target)
         if stack.assumed and release.file and stack.provider.has_toolkit:
             stack = framework.read_wheel(stack, self.store.fetch(release.file))
         return stack, release, None
@@ -131,9 +132,8 @@ class EntryLocker:
         stack, release, own_wheel = self._release(stack)
         if stack.cuda and stack.provider.has_toolkit:
             entry = self._with_toolkit(entry, stack)
-        python, python_files = self._python(stack, kept)
-        request = environment.build_request(stack, self.target, Version(python), release, own_wheel)
-        pinned, upgraded = self._packages(stack, release, request, kept)
+        python, python_files, request, chosen = self._environment(stack, release, own_wheel, kept)
+        pinned = chosen.pinned
         has_keras = stack.keras or "keras" in pinned
         keras = {"keras": environment.keras_version(pinned)} if has_keras and not stack.spec.without_keras else {}
         own = list(environment.own_wheels(stack, self.target).values())
@@ -143,11 +143,12 @@ class EntryLocker:
             python=python_files,
             wheels=environment.wheel_files(stack, pinned, release.file if own_wheel else None, own),
             variant=stack.variant,
-            upgraded=upgraded,
+            upgraded=self._upgraded(chosen, request, kept),
         )
         if stack.cuda and not stack.provider.has_toolkit:
             entry = _with_cuda_wheels(entry, stack)
-        notes = list(_notes(stack, entry, dated=bool(request.cutoff or own_wheel)))
+        notes = [*_notes(stack, entry), *chosen.notes, *_unknown_extras(request, pinned)]
+        notes += [f"{flaw}, which the stack pins." for flaw in flaws.of(entry, stack, self.target, demanded=True)]
         if stack.variant != wanted_variant:
             notes.append(
                 "The CPU build is in PyTorch's own index, which did not offer it. "
@@ -158,41 +159,83 @@ class EntryLocker:
             self.held_at(request.cutoff)
         return replace(entry, notes=tuple(notes))
 
-    def _python(self, stack: Stack, kept: LockedStack | None) -> tuple[str, Files]:
-        if kept and kept.versions["python"].startswith(f"{stack.python.series}."):
-            packages = dict(file.package for file in kept.python)
-            # pip, setuptools and wheel are among the wheels too, and those are the ones that count.
-            moving = (packages.keys() - kept.packages.keys()) & set(self.upgrade.packages)
-            if not moving:
-                return kept.versions["python"], kept.python
-            others = [f"{name}=={version}" for name, version in packages.items() if name not in moving]
-            records = environment.lock_python(stack, self.target, self.solver, others)
+    def _environment(
+        self, stack: Stack, release: Release, own_wheel: Path | None, kept: LockedStack | None
+    ) -> tuple[str, Files, pypi.Request, packages.Chosen]:
+        """The Python's version and conda's files, and then the PyPI packages."""
+        staying, specs = self._staying_in_conda(stack, kept), stack.spec.conda_packages
+        records: conda.Records = []
+        if kept and len(staying) == len(kept.python) and not specs:
+            python = kept.versions["python"]
         else:
-            records = environment.lock_python(stack, self.target, self.solver)
-        return conda.version_of(records, "python"), conda.as_files(records)
+            records = environment.lock_python(stack, self.target, self.solver, staying)
+            python = conda.version_of(records, "python")
+        core = environment.core_request(stack, self.target, Version(python), release, own_wheel)
+        request = environment.build_request(stack, self.target, release, core)
+        request = replace(request, every_problem=self.every_problem)
+        chooser = packages.Chooser(stack, self.target, release, core, self.cache / "uv")
 
-    def _packages(
-        self, stack: Stack, release: Release, request: pypi.Request, kept: LockedStack | None
-    ) -> tuple[dict[str, pypi.Pinned], tuple[str, ...]]:
-        """The solved packages, and those of them that are free from `as_of` from now on."""
-        before, freed = (self.old.packages, set(self.old.upgraded)) if self.old else ({}, set())
-        asked, undated = set(self.upgrade.packages), request.undated
+        def with_conda(limits: list[str]) -> conda.Records:
+            return environment.lock_python(stack, self.target, self.solver, [*staying, f"python =={python}", *limits])
+
+        def with_pypi(pins: dict[str, str]) -> packages.Chosen:
+            exact = [*request.constraints, *(f"{name}=={version}" for name, version in pins.items())]
+            undated, fixed = request.undated | pins.keys(), request.fixed | pins.keys()
+            return self._packages(chooser, replace(request, constraints=exact, undated=undated, fixed=fixed), kept)
+
+        records, chosen = agreement.settle(specs, records, with_pypi({}), with_conda, with_pypi)
+        private.refuse_namesakes(stack, request, chosen.pinned, chooser.cache)
+        return python, kept.python if kept and not records else conda.as_files(records), request, chosen
+
+    def _staying_in_conda(self, stack: Stack, kept: LockedStack | None) -> list[str]:
+        """A constraint for each of conda's packages that is not upgraded."""
+        if not (kept and kept.versions["python"].startswith(f"{stack.python.series}.")):
+            return []
+        # pip, setuptools and wheel are among the wheels too, and those are the ones that count.
+        moving = set(self.upgrade.packages) - (set() if stack.spec.conda_packages else kept.packages.keys())
+        return [conda.exactly(file) for file in kept.python if file.package[0] not in moving]
+
+    def _packages(self, chooser: packages.Chooser, request: pypi.Request, kept: LockedStack | None) -> packages.Chosen:
+        asked = set(self.upgrade.packages)
         if kept:
             # With every other version preferred, no cut-off is needed, and a package can take along what it needs.
-            preferred = {name: version for name, version in kept.packages.items() if name not in asked}
-            first = sorted(asked & kept.packages.keys() - set(stack.framework.packages))
-            request = replace(request, requirements=[*first, *request.requirements], preferred=preferred, cutoff=None)
-        else:
-            stay = set() if self.upgrade.everything else freed - asked
-            preferred = {name: before[name] for name in sorted(stay) if name in before}
-            request = replace(request, undated=request.undated | freed | asked, preferred=preferred)
-        pinned = environment.solve(
-            stack, release, replace(request, every_problem=self.every_problem), self.cache / "uv"
-        )
-        if kept:
             old = kept.packages
-            asked = {name for name, each in pinned.items() if each.version != old.get(name)}
-        return pinned, tuple(sorted((freed | asked) & pinned.keys() - undated))
+            preferred = {name: version for name, version in old.items() if name not in asked}
+            first = sorted(asked & old.keys() - set(chooser.stack.framework.packages))
+            requirements = [*first, *request.requirements]
+            return chooser.as_asked(replace(request, requirements=requirements, preferred=preferred, cutoff=None))
+        before, freed = (self.old.packages, set(self.old.upgraded)) if self.old else ({}, set())
+        stay = set() if self.upgrade.everything else freed - asked
+        preferred = {name: before[name] for name in sorted(stay) if name in before}
+        request = replace(request, undated=request.undated | freed | asked, preferred=preferred)
+        if request.cutoff:
+            return chooser.as_asked(request)
+        return chooser.fresh(request, freed | asked, *self._before_the_edit(chooser.stack, chooser.release))
+
+    def _upgraded(self, chosen: packages.Chosen, request: pypi.Request, kept: LockedStack | None) -> tuple[str, ...]:
+        """The packages that nothing holds back from now on."""
+        moved = set(self.upgrade.packages)
+        if kept:
+            moved = {name for name, _ in chosen.versions.items() - kept.packages.items()}
+        return tuple(
+            sorted({*moved, *(self.old.upgraded if self.old else ())} & chosen.pinned.keys() - request.undated)
+        )
+
+    def _before_the_edit(self, stack: Stack, release: Release) -> tuple[dict[str, str], bool]:
+        """The pins that an edit leaves where it can, and whether an earlier pin of the user's had moved any of them."""
+        if not self.old or self.upgrade.everything or self._flaws(stack):
+            return {}, False
+        old = next((each for each in self.old.all_variants if each.variant == stack.variant), self.old)
+        version, python = old.version(stack.spec.framework), old.version("python")
+        same = version and python and (version.series, python.series) == (release.version.series, stack.python.series)
+        if not same or any(note.startswith(packages.AS_OF_NOTE) for note in old.notes):
+            return {}, False
+        pins = {
+            name: each
+            for name, each in old.packages.items()
+            if name not in self.upgrade.packages and (old.variant == stack.variant or not tested.is_for_gpus(name))
+        }
+        return pins, version != release.version or tested.departs(old.notes)
 
     def _with_toolkit(self, entry: LockedStack, stack: Stack) -> LockedStack:
         old = None if self.upgrade.everything else self.old
@@ -217,15 +260,15 @@ def _each_variant(stack: Stack, **edits: Any) -> Stack:
 def _with_cuda_wheels(entry: LockedStack, stack: Stack) -> LockedStack:
     """Where CUDA is inside the framework's own wheel, as on Windows, the catalog says which it is."""
     assert stack.cuda
-    packages = entry.packages
-    cuda = wheels.cuda_in(packages, stack.cuda.major) or stack.cuda
+    locked = entry.packages
+    cuda = wheels.cuda_in(locked, stack.cuda.major) or stack.cuda
     listed_cudnn = stack.cudnn if stack.cudnn and len(stack.cudnn.parts) > 1 and not stack.assumed else None
-    cudnn = wheels.cudnn_in(packages, cuda.major) or listed_cudnn
+    cudnn = wheels.cudnn_in(locked, cuda.major) or listed_cudnn
     versions = {"cuda": str(cuda), **({"cudnn": str(cudnn)} if cudnn else {})}
     return replace(entry, versions=entry.versions | versions, cuda_source=stack.cuda_source)
 
 
-def _notes(stack: Stack, entry: LockedStack, dated: bool) -> Iterator[str]:
+def _notes(stack: Stack, entry: LockedStack) -> Iterator[str]:
     framework, locked = stack.framework, entry.version(stack.spec.framework)
     if locked and locked < stack.version:
         package = framework.projects(stack)[-1]
@@ -242,5 +285,14 @@ def _notes(stack: Stack, entry: LockedStack, dated: bool) -> Iterator[str]:
     for file in entry.files:
         if not file.sha256:
             yield f"{file.base_name} has no published SHA-256: it gets one at its first download."
-    if not dated:
-        yield "The package index gives no upload times, so dependencies are today's, within known limits."
+
+
+def _unknown_extras(request: pypi.Request, pinned: dict[str, pypi.Pinned]) -> Iterator[str]:
+    written = {
+        (canonicalize_name(each.name), canonicalize_name(extra))
+        for each in map(Requirement, request.requirements)
+        for extra in each.extras
+    }
+    for name, extra in sorted(written):
+        if name in pinned and extra in pinned[name].unknown_extras:
+            yield f"{name} {pinned[name].version} has no extra '{extra}', so that adds nothing. Check its spelling."

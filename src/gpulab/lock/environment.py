@@ -19,7 +19,7 @@ from gpulab.fetch.own_files import lock_own_file
 from gpulab.frameworks import pins
 from gpulab.frameworks.base import GRACE
 from gpulab.frameworks.tensorflow.fill import FLAVOURS
-from gpulab.lock import conda, pypi
+from gpulab.lock import conda, flaws, pypi
 from gpulab.resolve.model import Stack, Target
 from gpulab.versions_file.model import OwnFile
 
@@ -111,11 +111,23 @@ def find_release(stack: Stack, target: Target) -> Release:
     return release
 
 
+def offered(stack: Stack, target: Target) -> tuple[Stack, Release]:
+    """Where the framework's own index does not give a CPU build, the usual one serves: it runs on a CPU too."""
+    try:
+        return stack, find_release(stack, target)
+    except NotOfferedError:
+        if stack.cuda or not stack.framework.own_index(stack, target.os):
+            raise
+    usual = replace(stack, variant="")
+    return usual, find_release(usual, target)
+
+
 def lock_python(stack: Stack, target: Target, solver: conda.Solver, kept: Sequence[str] = ()) -> conda.Records:
     # The C++ runtime comes with the environment, so the host needs no installer for it.
     specs = [f"python={stack.python}", "libstdcxx" if target.os == "linux" else "vc14_runtime"]
     if stack.python >= FIRST_PYTHON_FOR_UV:
         specs.append("pip")
+    specs += stack.framework.conda_packages(stack, target.os)
     # The wheels are for CPython with the GIL, not for the free-threaded or PyPy builds of the same version.
     abi = f"cp{stack.python.parts[0]}{stack.python.parts[1]}" + ("m" if stack.python < Version("3.8") else "")
     return solver.solve(target.os, [*specs, *stack.spec.conda_packages], [f"python_abi * *_{abi}", *kept])
@@ -153,29 +165,47 @@ def _gives_way(cap: Requirement, user: list[Requirement]) -> bool:
     return any(each.name == cap.name and not pins.allows_any(each.specifier, first, below) for each in user)
 
 
-def build_request(stack: Stack, target: Target, python: Version, release: Release, wheel: Path | None) -> pypi.Request:
-    spec, framework, user = stack.spec, stack.framework, _user_requirements(stack)
+def core_request(stack: Stack, target: Target, python: Version, release: Release, wheel: Path | None) -> pypi.Request:
+    """For the framework and its Keras alone."""
+    framework, user = stack.framework, _user_requirements(stack)
     wanted = framework.wanted(stack, target, f"{release.version}{release.label}", wheel)
-    # ipykernel has had its launcher since 4.6. Without the bound, uv would go back to one that needs no source package.
-    needed = ["ipykernel>=4.6", "setuptools", "wheel", *([OLD_PIP] if python < FIRST_PYTHON_FOR_UV else [])]
     caps = [*wanted.caps, *(["numpy<2"] if release.version < framework.first_for_numpy_2 else [])]
+    broken = [row for row in flaws.known(stack, release.version, target) if not flaws.is_demanded(row, stack, target)]
+    return pypi.Request(
+        target.os,
+        python,
+        [*wanted.requirements, *(str(each) for each in user if each.name == "keras")],
+        constraints=[
+            *wanted.constraints,
+            *(cap for cap in caps if not _gives_way(Requirement(cap), user)),
+            *(f"{row.name}<{row.from_version}" for row in broken),
+        ],
+        overrides=wanted.overrides,
+        undated=wanted.undated,
+        source_packages={**dict.fromkeys(stack.spec.source_packages), **target.catalog.source_packages},
+        indexes={stack.package: release.index} if release.index else {},
+    )
+
+
+def build_request(stack: Stack, target: Target, release: Release, core: pypi.Request) -> pypi.Request:
+    """For the whole stack."""
+    spec, framework, user = stack.spec, stack.framework, _user_requirements(stack)
+    # ipykernel has had its launcher since 4.6. Without the bound, uv would go back to one that needs no source package.
+    needed = ["ipykernel>=4.6", "setuptools", "wheel", *([OLD_PIP] if core.python < FIRST_PYTHON_FOR_UV else [])]
     exact = {each.name for each in user if any(clause.operator in ("==", "~=") for clause in each.specifier)}
     own = {name: each.path for name, each in own_wheels(stack, target).items() if each.path}
     indexes = {name: own_index(url) for name, url in spec.indexes.items() if name not in own}
     by_path = [f"{name} @ {path.absolute().as_uri()}" for name, path in own.items()]
-    requirements = [*wanted.requirements, *needed, *map(str, user), *by_path, *indexes]
+    requirements = [*core.requirements, *needed, *map(str, user), *by_path, *indexes]
     if release.index:
         with_it = [stack.package, *(each.name for each in user if each.name in framework.companions)]
         indexes = dict.fromkeys(with_it, release.index) | indexes
-    return pypi.Request(
-        target.os,
-        python,
-        requirements,
-        constraints=[*wanted.constraints, *(cap for cap in caps if not _gives_way(Requirement(cap), user))],
-        overrides=wanted.overrides,
-        cutoff=release.day and (spec.as_of or release.day + GRACE),
-        undated={*wanted.undated, "pip", *exact, *indexes},
-        source_packages={**dict.fromkeys(spec.source_packages), **target.catalog.source_packages},
+    return replace(
+        core,
+        requirements=list(dict.fromkeys(requirements)),
+        cutoff=release.day and spec.as_of,
+        undated={*core.undated, "pip", *exact, *indexes},
+        fixed={*exact, *own, *indexes},
         indexes=indexes,
         asked={*(each.name for each in user), *own, *spec.indexes} - set(framework.packages),
     )

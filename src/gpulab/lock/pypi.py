@@ -9,7 +9,7 @@ import tempfile
 import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from datetime import date
+from datetime import date, timedelta
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -29,6 +29,7 @@ from gpulab.fetch.file import File
 from gpulab.fetch.indexes import Index
 
 _MOST_PROBLEMS = 25
+_FIRST_STEP = timedelta(days=15)
 _UV_PLATFORMS = {"linux": f"x86_64-manylinux_2_{OLDEST_GLIBC.parts[1]}", "windows": "x86_64-pc-windows-msvc"}
 _PLATFORM_TAGS = {
     "linux": [
@@ -48,6 +49,9 @@ class Request:
     overrides: list[str] = field(default_factory=list)
     cutoff: date | None = None
     undated: set[str] = field(default_factory=set)  # Packages to which the cut-off does not apply.
+    day_by_day: bool = False  # Where nothing of the day will do, a package is of the nearest later day, not the newest.
+    days: dict[str, date] = field(default_factory=dict)  # Cut-offs of single packages. These give way day by day.
+    fixed: set[str] = field(default_factory=set)  # Packages whose version the user chose.
     # Packages that may come as source. With their dependencies given, uv does not run their setup.py here.
     source_packages: dict[str, tuple[str, ...] | None] = field(default_factory=dict)
     indexes: dict[str, Index] = field(default_factory=dict)  # Packages of `requirements` that come from elsewhere.
@@ -68,6 +72,7 @@ class PackagesError(NotOfferedError):
 class Pinned:
     version: str
     file: File | None  # None for a wheel that the user gave by path.
+    unknown_extras: tuple[str, ...] = ()  # They were asked of it, and it has none of that name.
 
 
 @cache
@@ -124,18 +129,36 @@ def _without(request: Request, names: set[str]) -> Request:
 def _solve(request: Request, cache_folder: Path) -> dict[str, Pinned]:
     """Ask for wheels of the day, and give way, package by package, only where uv reports that it must."""
     from_source: set[str] = set()
-    undated = set(request.undated)
-    while (result := _compile(request, from_source, undated, cache_folder)).returncode:
+    step = _FIRST_STEP
+    while (result := _compile(request, from_source, cache_folder)).returncode:
         wheelless = _names(r"Wheels are required for `([^`]+)`|([\w.-]+)\S* has no usable wheels", result.stderr)
         too_new = _names(r"`([^`]+)` was filtered by `exclude-newer", result.stderr)
+        later = (too_new | wheelless) - request.undated
         if allowed := (wheelless & set(request.source_packages)) - from_source:
             from_source |= allowed
-        elif request.cutoff and (later := (too_new | wheelless) - undated):
-            undated |= later
+        elif later := (later if request.cutoff else later & request.days.keys()):
+            request, step = _with_later_days(request, later, step), step * 2
         else:
             raise _refusal(result.stderr, wheelless - from_source, request.asked)
     packages = tomllib.loads(result.stdout).get("packages", [])
-    return {package["name"]: Pinned(package.get("version", ""), _file(package, request)) for package in packages}
+    unknown = re.findall(r"The package `([\w.-]+)[^`]*` does not have an extra named `([^`]+)`", result.stderr)
+    return {
+        package["name"]: Pinned(
+            package.get("version", ""),
+            _file(package, request),
+            tuple(sorted({extra for name, extra in unknown if name == package["name"]})),
+        )
+        for package in packages
+    }
+
+
+def _with_later_days(request: Request, names: set[str], step: timedelta) -> Request:
+    days = dict(request.days)
+    for name in names:
+        day = days.pop(name, request.cutoff if request.day_by_day else None)
+        if day and day + step < date.today():
+            days[name] = day + step
+    return replace(request, days=days, undated=request.undated | (names - days.keys()))
 
 
 def _names(pattern: str, report: str) -> set[str]:
@@ -143,6 +166,7 @@ def _names(pattern: str, report: str) -> set[str]:
 
 
 def _refusal(report: str, wheelless: set[str], asked: set[str]) -> GpulabError:
+    report = re.sub(r"(?m)^warning: .*\n", "", report)
     reason = " ".join(sources.without_secrets(re.split(r"\bhint:", report)[0]).split()).removeprefix("error: ")
     if "No solution found" not in reason:
         return GpulabError(f"uv failed: {reason}", "Check the network, the proxy, and pip's index-url setting.")
@@ -193,9 +217,7 @@ def _preferences(request: Request) -> str:
     return "\n".join(['lock-version = "1.0"', 'created-by = "gpulab"', *pins])
 
 
-def _compile(
-    request: Request, from_source: set[str], undated: set[str], cache_folder: Path
-) -> subprocess.CompletedProcess[str]:
+def _compile(request: Request, from_source: set[str], cache_folder: Path) -> subprocess.CompletedProcess[str]:
     settings = [
         f"constraint-dependencies = {json.dumps(request.constraints)}",
         f"override-dependencies = {json.dumps(request.overrides)}",
@@ -207,7 +229,8 @@ def _compile(
             settings += ["[[dependency-metadata]]", f'name = "{name}"', f"requires-dist = {json.dumps(requires)}"]
     if request.cutoff:
         arguments += ["--exclude-newer", f"{request.cutoff}T23:59:59Z"]
-        arguments += [f"--exclude-newer-package={name}=false" for name in sorted(undated)]
+        arguments += [f"--exclude-newer-package={name}=false" for name in sorted(request.undated)]
+    arguments += [f"--exclude-newer-package={name}={day}T23:59:59Z" for name, day in sorted(request.days.items())]
     # The user's UV_* settings would change the result, but for those that say how to connect.
     kept = ("UV_HTTP_", "UV_NATIVE_TLS", "UV_SYSTEM_CERTS", "UV_INSECURE_HOST")
     environment = {key: value for key, value in os.environ.items() if key[:3] != "UV_" or key.startswith(kept)}
@@ -222,7 +245,7 @@ def _compile(
         result = subprocess.run(
             [
                 *(find_uv_bin(), "pip", "compile", "pyproject.toml" if request.indexes else "-", "-o", output.name),
-                *("--quiet", "--color", "never", "--format", "pylock.toml"),
+                *("--no-progress", "--color", "never", "--format", "pylock.toml"),
                 *("--config-file", "uv.toml", "--cache-dir", str(cache_folder.absolute()), "--no-python-downloads"),
                 *("--python", sys.executable, "--python-version", str(request.python)),
                 *("--python-platform", _UV_PLATFORMS[request.os], *arguments),

@@ -6,6 +6,7 @@ from gpulab.base.files import fingerprint
 from gpulab.base.systems import OS
 from gpulab.cuda import Provider
 from gpulab.fetch.own_files import lock_own_file, locked_name
+from gpulab.lock import flaws
 from gpulab.lock.model import Lock, LockedStack
 from gpulab.resolve import vendor
 from gpulab.resolve.check import Report
@@ -67,7 +68,7 @@ def inputs(stack: Stack, target: Target) -> str:
 
 
 def is_current(entry: LockedStack | None, stack: Stack, target: Target) -> bool:
-    if entry is None or entry.inputs != inputs(stack, target):
+    if entry is None or entry.inputs != inputs(stack, target) or any(flaws.of(entry, stack, target)):
         return False
     whole = ("cuda" in entry.versions, len(entry.variants)) == (bool(stack.cuda), len(stack.variants))
     return whole or bool(entry.unavailable)

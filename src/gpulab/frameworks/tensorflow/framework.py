@@ -34,6 +34,7 @@ class TensorFlow(Framework):
     packages = fill.FLAVOURS
     found_as = ("tensorflow-gpu", "tensorflow", _CPU, "tensorflow-intel")
     plugins = ("tensorflow-io-gcs-filesystem",)
+    extensions = ("tensorflow-*", "tensorboard-*", "tf-*", "keras-*", "transformers")
     first_for_numpy_2 = Version("2.18")
     uses_toolkit = True
     titled_in_tables = False

@@ -1,0 +1,83 @@
+"""Choosing a stack's PyPI packages: the framework's own dependencies as they were tested, and all else current."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import date
+from fnmatch import fnmatch
+from functools import partial
+from pathlib import Path
+
+from packaging.version import Version as PackageVersion
+
+from gpulab.frameworks.base import GRACE
+from gpulab.lock import bounds, environment, pypi, tested
+from gpulab.lock.environment import Release
+from gpulab.resolve.model import Stack, Target
+
+AS_OF_NOTE = "Its packages are those of its 'as_of'"
+_UNDATED_NOTE = "The package index gives no upload times, so dependencies are today's, within known limits."
+
+
+@dataclass(frozen=True)
+class Chosen:
+    pinned: bounds.Solved
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def versions(self) -> dict[str, str]:
+        return {name: each.version for name, each in self.pinned.items()}
+
+
+@dataclass(frozen=True)
+class Chooser:
+    stack: Stack
+    target: Target
+    release: Release
+    core: pypi.Request  # For the framework and Keras alone.
+    cache: Path
+
+    def as_asked(self, request: pypi.Request) -> Chosen:
+        """Where the request's own day or preferences decide."""
+        chosen = Chosen(environment.solve(self.stack, self.release, request, self.cache))
+        start = tested.in_catalog(self.stack, self.release.version, self.target)
+        notes = [start.note(chosen.versions, only_newer=True), request.cutoff and f"{AS_OF_NOTE}, {request.cutoff}."]
+        return replace(chosen, notes=[note for note in notes if note])
+
+    def fresh(self, request: pypi.Request, free: Collection[str], earlier: Mapping[str, str], reset: bool) -> Chosen:
+        """`free` are the packages that the user upgraded, and `earlier` has the pins that an edit should leave.
+
+        With `reset`, the earlier pins of the framework's own dependencies do not count: an edit may have freed them.
+        """
+        day = self.release.day
+        try:
+            dated = tested.of_day(self.core, self.stack, day, self.cache) if day else {}
+        except pypi.PackagesError:
+            # Then so does the whole stack, with the better message, unless the user's own wheels fill the gap.
+            return Chosen(environment.solve(self.stack, self.release, replace(request, cutoff=day), self.cache))
+        start = tested.start(self.stack, self.release.version, self.target, dated)
+        earlier = {name: each for name, each in earlier.items() if not (reset and name in start.versions)}
+        limits = {
+            name: max(each, earlier.get(name, each), key=PackageVersion)
+            for name, each in start.versions.items()
+            if name not in free
+        }
+        request = replace(request, preferred={**earlier, **request.preferred})
+        held = {*request.undated, *request.preferred, *limits}
+        chosen = Chosen(bounds.solve(request, limits, tested.SHARED, partial(self._with_dated_extensions, held)))
+        new = {name: each for name, each in chosen.versions.items() if reset or each != earlier.get(name)}
+        note = start.note(new) if start.versions else _UNDATED_NOTE
+        return replace(chosen, notes=[note] if note else [])
+
+    def _with_dated_extensions(self, held: set[str], request: pypi.Request) -> bounds.Solved:
+        """An extension's newest release needs a recent framework, and its metadata does not say so."""
+
+        def days_for(names: Iterable[str]) -> dict[str, date]:
+            found = (name for name in names for each in self.stack.framework.extensions if fnmatch(name, each))
+            return dict.fromkeys(set(found) - held, self.release.day + GRACE) if self.release.day else {}
+
+        days = days_for(request.asked)
+        while True:
+            solved = environment.solve(self.stack, self.release, replace(request, days=days), self.cache)
+            if days_for(solved).keys() <= days.keys():
+                return solved
+            days |= days_for(solved)
