@@ -64,7 +64,7 @@ def test_a_cpu_stack_has_no_cuda_where_the_cpu_build_is_offered(lock, index, tmp
 def test_without_a_way_to_pytorchs_index_windows_is_left_out(lock, monkeypatch):
     monkeypatch.delenv("GPULAB_PYTORCH_INDEX")
     monkeypatch.setattr(indexes, "PYTORCH_DEFAULT", "http://127.0.0.1:no-port")
-    assert "Left out. PyTorch's own index" in lock("pytorch: 2.14, keras: none")[1]
+    assert "Left out until it can be locked. PyTorch's own index" in lock("pytorch: 2.14, keras: none")[1]
     assert "GPULAB_PYTORCH_INDEX" in lock("pytorch: 2.14, keras: none, os: windows", status=1)[1]
 
 

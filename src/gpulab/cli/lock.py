@@ -11,6 +11,7 @@ from gpulab.base.systems import TITLES
 from gpulab.base.text import suggest
 from gpulab.cli.common import FILE, current_lock, describe, print_changes
 from gpulab.lock.lab import Lab
+from gpulab.lock.left_out import open_places
 from gpulab.lock.model import Lock
 
 
@@ -57,7 +58,7 @@ def lock_command(file: Path, upgrade: str | None, packages: tuple[str, ...], dry
     for problem in lab.report.problems:
         click.echo(problem.describe(str(file)))
     old = lab.read_lock()
-    wanted = (names, upgrade == "*", _locked_names(old, packages))
+    wanted = (names, upgrade == "*", _locked_names(old, packages), open_places(old, lab.report))
     lock, changed = (lab.preview_lock(*wanted), False) if dry_run else lab.update_lock(*wanted)
     print_changes(old, lock)
     for name, found in lock.stacks.items():

@@ -151,8 +151,8 @@ class EntryLocker:
         notes += [f"{flaw}, which the stack pins." for flaw in flaws.of(entry, stack, self.target, demanded=True)]
         if stack.variant != wanted_variant:
             notes.append(
-                "The CPU build is in PyTorch's own index, which did not offer it. "
-                "The lock has PyPI's larger build, which also runs on a CPU."
+                "The CPU build is in PyTorch's own index, which did not answer or lacks it. "
+                "The lock has PyPI's larger build, which also runs on a CPU, until 'gpulab lock' finds the other."
             )
             entry = replace(entry, variant=getattr(stack.build, "variant", ""))
         if request.cutoff:

@@ -16,6 +16,7 @@ from gpulab.base.systems import OS, SYSTEMS
 from gpulab.catalog import Catalog, default_catalog
 from gpulab.fetch.file import File, Files
 from gpulab.lock import model, staleness
+from gpulab.lock.left_out import Place
 from gpulab.lock.model import Lock, LockedStack
 from gpulab.resolve import cards
 from gpulab.resolve.check import Report, check
@@ -88,37 +89,51 @@ class Lab:
             os.close(folder)
 
     def _solve(
-        self, old: Lock, cache: Path, upgrade: Collection[str] = (), tools: bool = False, packages: Collection[str] = ()
+        self,
+        old: Lock,
+        cache: Path,
+        upgrade: Collection[str] = (),
+        tools: bool = False,
+        packages: Collection[str] = (),
+        again: Collection[Place] = (),
     ) -> Lock:
         from gpulab.lock.update import Locker
 
         locker = Locker(self.file, self.targets, self.store(cache), cache / "solvers", self.say)
         try:
-            return locker.update(old, self.report, upgrade, tools, packages)
+            return locker.update(old, self.report, upgrade, tools, packages, again)
         except OSError as error:
             raise GpulabError(f"Locking failed: {error}.", "Set GPULAB_CACHE_DIR to a folder with room.") from None
 
     def update_lock(
-        self, upgrade: Collection[str] = (), upgrade_tools: bool = False, packages: Collection[str] = ()
+        self,
+        upgrade: Collection[str] = (),
+        upgrade_tools: bool = False,
+        packages: Collection[str] = (),
+        again: Collection[Place] = (),
     ) -> tuple[Lock, bool]:
         """The current lock, and whether it had to be written."""
         with self._exclusive():
             old = self.read_lock()
             exists = self.file.lock_path.exists()
-            if exists and not (upgrade or upgrade_tools or packages or self.stale_stacks(old)):
+            if exists and not (upgrade or upgrade_tools or packages or again or self.stale_stacks(old)):
                 return old, False
-            new = self._solve(old, self.cache, upgrade, upgrade_tools, packages)
+            new = self._solve(old, self.cache, upgrade, upgrade_tools, packages, again)
             changed = not exists or new != old
             if changed:
                 write_atomically(self.file.lock_path, model.dumps(new))
             return new, changed
 
     def preview_lock(
-        self, upgrade: Collection[str] = (), upgrade_tools: bool = False, packages: Collection[str] = ()
+        self,
+        upgrade: Collection[str] = (),
+        upgrade_tools: bool = False,
+        packages: Collection[str] = (),
+        again: Collection[Place] = (),
     ) -> Lock:
         """What `update_lock` would give, with nothing written."""
         with tempfile.TemporaryDirectory() as folder:
-            return self._solve(self.read_lock(), Path(folder), upgrade, upgrade_tools, packages)
+            return self._solve(self.read_lock(), Path(folder), upgrade, upgrade_tools, packages, again)
 
     def record_hashes(self, learned: Collection[File]) -> None:
         """Write into the lock the hashes that first downloads gave."""

@@ -20,7 +20,6 @@ def _public_dependencies(
 ) -> set[str]:
     wanted = [each for each in request.requirements if canonicalize_name(Requirement(each).name) in own]
     versions = [f"{name}=={each.version}" for name, each in pinned.items() if each.file]
-    wanted += [name for name in request.indexes if name not in own]  # uv uses an index only for what is asked for.
     alone = replace(request, requirements=wanted, constraints=versions, cutoff=None, every_problem=False)
     return {name for name, each in pypi.solve(alone, cache).items() if each.file and each.file.source == "pypi"}
 
@@ -50,7 +49,7 @@ def refuse_namesakes(stack: Stack, request: pypi.Request, pinned: Mapping[str, p
     indexes = {request.indexes[name]: name for name in sorted(spec.indexes, reverse=True) if name in request.indexes}
     beside = sorted({path for each in spec.wheels if each.path for path in each.path.parent.glob("*.whl")})
     of_framework = {*stack.framework.packages, *stack.framework.companions}  # The stack itself chooses their source.
-    for name in sorted(_public_dependencies(own, request, pinned, cache) - of_framework):
+    for name in sorted(_public_dependencies(own, pypi.without(request, of_framework), pinned, cache)):
         needs = f"One of your own packages needs {name}, which PyPI has."
         for index, of in indexes.items():
             if _not_pypis(name, _in_index(index, name)):

@@ -106,7 +106,7 @@ def solve(request: Request, cache_folder: Path) -> dict[str, Pinned]:
     culprits: set[str] = set()
     while len(problems) < (_MOST_PROBLEMS if request.every_problem else 1):
         try:
-            pinned = _solve(_without(request, culprits), cache_folder)
+            pinned = _solve(without(request, culprits), cache_folder)
         except PackagesError as error:
             problems.append(error)
             if error.culprits <= culprits:
@@ -120,7 +120,7 @@ def solve(request: Request, cache_folder: Path) -> dict[str, Pinned]:
     raise PackagesError("\n".join(each.cause for each in problems), " ".join(fixes), culprits)
 
 
-def _without(request: Request, names: set[str]) -> Request:
+def without(request: Request, names: set[str]) -> Request:
     """An override that never applies removes a package, also where another one depends on it."""
     kept = [each for each in request.overrides if canonicalize_name(Requirement(each).name) not in names]
     return replace(request, overrides=[*kept, *(f"{name}; sys_platform == 'never'" for name in sorted(names))])

@@ -7,6 +7,7 @@ from gpulab.base.systems import OS
 from gpulab.cuda import Provider
 from gpulab.fetch.own_files import lock_own_file, locked_name
 from gpulab.lock import flaws
+from gpulab.lock.hashes import are_met
 from gpulab.lock.model import Lock, LockedStack
 from gpulab.resolve import vendor
 from gpulab.resolve.check import Report
@@ -71,7 +72,7 @@ def is_current(entry: LockedStack | None, stack: Stack, target: Target) -> bool:
     if entry is None or entry.inputs != inputs(stack, target) or any(flaws.of(entry, stack, target)):
         return False
     whole = ("cuda" in entry.versions, len(entry.variants)) == (bool(stack.cuda), len(stack.variants))
-    return whole or bool(entry.unavailable)
+    return (whole and are_met(entry, stack.spec)) or bool(entry.unavailable)
 
 
 def differences(lock: Lock, report: Report, targets: dict[OS, Target]) -> list[str]:
