@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from testlab import on_host
+from testlab import compiling, on_host
 from testlab.scenarios.frameworks import HOST
 from testlab.scenarios.frameworks import SCENARIO as LAB
 
@@ -61,6 +61,10 @@ def test_one_keras_script_trains_in_each_with_its_own_libraries(stack):
 def test_a_stack_that_another_starts_keeps_its_own_backend():
     program = "import os; os.execvp('python-jax', ['python', '-c', 'import keras; print(keras.backend.backend())'])"
     assert python("torch", program) == "jax"
+
+
+def test_pytorch_compiles_on_a_host_with_no_compiler():
+    assert python("torch", compiling.PROGRAM, "CUDA_VISIBLE_DEVICES=-1") == "compiled True"
 
 
 def test_the_testinfra_suite():
