@@ -1,5 +1,5 @@
 ---
-# Do NVIDIA's addresses still answer, and has a framework had a release that the catalog lacks?
+# Do NVIDIA's addresses still answer, has a framework had a release that the catalog lacks, and does its newest train?
 name: Catalog
 "on":
   schedule:
@@ -18,8 +18,13 @@ jobs:
         include:
           - {name: NVIDIA's addresses, script: scripts/check-catalog}
           - {name: New releases, script: .github/scripts/new_releases.py}
+          - {name: The newest TensorFlow trains, script: scripts/train-series tensorflow newest}
+          - {name: The newest PyTorch trains, script: scripts/train-series pytorch newest}
+          - {name: The newest JAX trains, script: scripts/train-series jax newest}
     steps:
       - uses: actions/checkout@v4
+      - name: Make room for a stack
+        run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet
       - run: scripts/setup
       - name: Check
         run: .venv/bin/python ${{ matrix.script }}

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from testlab import small
+from testlab import shown, small
 from testlab.base import PROJECT, STATE, run, write
 from testlab.campus import Campus
 from testlab.linux import Ubuntu
@@ -43,6 +43,7 @@ def test_a_new_lab_folder_works_as_it_stands(lab):
     lab.gpulab("init").succeeded("wrote versions.yml")
     lab.command("ansible-playbook", "site.yml").succeeded("nvcc: passed", "localhost current verified")
     lab.gpulab("report").succeeded("localhost", "current")
+    lab.command(FOLDER / "lab/.gpulab/envs/current/bin/python", "-c", small.TRAIN).succeeded()
 
 
 def test_the_playbook_by_its_name_in_the_collection(lab):
@@ -65,6 +66,20 @@ def test_ansible_runner(lab):
     lab.command("ansible-runner", "run", FOLDER / "runner", "-p", "playbooks/remove.yml", *options).succeeded()
     assert (FOLDER / "runner/artifacts/1/status").read_text() == "successful"
     assert not (FOLDER / "lab/.gpulab/builds").exists()
+
+
+@pytest.mark.parametrize("line", shown.readme_alternatives())
+def test_the_readmes_other_frameworks_in_an_empty_folder(lab, line):
+    folder = FOLDER / "other"
+    folder.mkdir()
+    other = lab.with_(folder=folder)
+    try:
+        other.gpulab("init").succeeded()
+        write(folder / "versions.yml", shown.readme_with(line))
+        other.command("ansible-playbook", "site.yml").succeeded("localhost current verified")
+        other.command(folder / ".gpulab/envs/current/bin/python", "-c", small.TRAIN).succeeded()
+    finally:
+        shutil.rmtree(folder)
 
 
 def test_ansible_pull_on_a_host_with_a_mirror(lab):

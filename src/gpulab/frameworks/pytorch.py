@@ -95,7 +95,9 @@ class PyTorch(Published):
             )
 
     def wanted(self, stack: Stack, target: Target, version: str, wheel: Path | None) -> Wanted:
-        wanted = Wanted([f"torch=={version}", "numpy"], undated={*self.packages, *self.companions})
+        # torch.compile builds with setuptools, which removes what older releases import.
+        needed = [f"torch=={version}", "numpy", "setuptools", "wheel"]
+        wanted = Wanted(needed, undated={*self.packages, *self.companions})
         if (vision := build_of(stack).torchvision) and not stack.assumed:
             wanted.caps.append(pins.exactly("torchvision", vision.series))
         return self.with_keras(wanted, stack, target)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
+from packaging.requirements import Requirement
 from packaging.version import InvalidVersion, Version
 
 from gpulab.fetch import sources
@@ -14,12 +15,25 @@ Solve = Callable[[pypi.Request], Solved]
 
 def solve(request: pypi.Request, bounds: Mapping[str, str], soft: Collection[str], plainly: Solve) -> Solved:
     """Other packages step back to fit a bound, unless it is one of the `soft` ones."""
+    chosen = _chosen(request)
+    bounds = {name: bound for name, bound in bounds.items() if name not in chosen}
     solved = _within(request, {name: bound for name, bound in bounds.items() if name not in soft}, plainly)
     later = {name: bound for name, bound in bounds.items() if name in soft}
     if not _beyond(solved, later):
         return solved
     settled = [f"{name}=={each.version}" for name, each in solved.items() if each.file and name not in later]
-    return _within(replace(request, constraints=[*request.constraints, *settled]), later, plainly)
+    request = replace(request, constraints=[*request.constraints, *settled], from_source=pypi.as_source(solved))
+    return _within(request, later, plainly)
+
+
+def _chosen(request: pypi.Request) -> set[str]:
+    """The packages for which the stack names one version, file or index."""
+    found = set(request.indexes)
+    for each in map(Requirement, [*request.requirements, *request.constraints]):
+        is_exact = any(clause.operator == "==" and "*" not in clause.version for clause in each.specifier)
+        if each.url or (is_exact and not each.marker):
+            found.add(each.name)
+    return found
 
 
 def _beyond(solved: Solved, bounds: Mapping[str, str]) -> list[str]:
@@ -29,20 +43,21 @@ def _beyond(solved: Solved, bounds: Mapping[str, str]) -> list[str]:
 def _within(request: pypi.Request, bounds: Mapping[str, str], plainly: Solve) -> Solved:
     def attempt(limits: Mapping[str, str]) -> Solved | None:
         constraints = [*request.constraints, *(f"{name}<={Version(limit).public}" for name, limit in limits.items())]
+        from_source = {name for name in request.from_source if limits.get(name) == bounds.get(name)}
         try:
-            return plainly(replace(request, constraints=constraints, every_problem=False))
+            return plainly(replace(request, constraints=constraints, from_source=from_source, every_problem=False))
         except pypi.PackagesError:
             return None
 
     if bounds and (solved := attempt(bounds)):
         return solved
     # An error from here is about the stack's own pins, with no bound in it.
-    solved = plainly(replace(request, preferred={**bounds, **request.preferred}))
+    solved = plainly(replace(request, preferred={**bounds, **request.preferred}, from_source=set()))
     if not bounds:
         return solved
     beyond = _beyond(solved, bounds)
     limits = {**bounds, **{name: solved[name].version for name in beyond}}
-    for name in (each for each in beyond if each not in request.fixed):
+    for name in beyond:
         if attempt(limits | {name: bounds[name]}):
             limits[name] = bounds[name]
             continue

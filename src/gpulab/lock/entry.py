@@ -180,8 +180,9 @@ class EntryLocker:
 
         def with_pypi(pins: dict[str, str]) -> packages.Chosen:
             exact = [*request.constraints, *(f"{name}=={version}" for name, version in pins.items())]
-            undated, fixed = request.undated | pins.keys(), request.fixed | pins.keys()
-            return self._packages(chooser, replace(request, constraints=exact, undated=undated, fixed=fixed), kept)
+            return self._packages(
+                chooser, replace(request, constraints=exact, undated=request.undated | pins.keys()), kept
+            )
 
         records, chosen = agreement.settle(specs, records, with_pypi({}), with_conda, with_pypi)
         private.refuse_namesakes(stack, request, chosen.pinned, chooser.cache)

@@ -17,7 +17,6 @@ from gpulab.fetch.file import File, Files
 from gpulab.fetch.indexes import Index, own_index, pytorch_index
 from gpulab.fetch.own_files import lock_own_file
 from gpulab.frameworks import pins
-from gpulab.frameworks.base import GRACE
 from gpulab.frameworks.tensorflow.fill import FLAVOURS
 from gpulab.lock import conda, flaws, pypi
 from gpulab.resolve.model import Stack, Target
@@ -25,7 +24,6 @@ from gpulab.versions_file.model import OwnFile
 
 __all__ = [
     "FLAVOURS",
-    "GRACE",
     "OLD_PIP",
     "Release",
     "build_request",
@@ -205,7 +203,6 @@ def build_request(stack: Stack, target: Target, release: Release, core: pypi.Req
         requirements=list(dict.fromkeys(requirements)),
         cutoff=release.day and spec.as_of,
         undated={*core.undated, "pip", *exact, *indexes},
-        fixed={*exact, *own, *indexes},
         indexes=indexes,
         asked={*(each.name for each in user), *own, *spec.indexes} - set(framework.packages),
     )

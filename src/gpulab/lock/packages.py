@@ -54,14 +54,16 @@ class Chooser:
         except pypi.PackagesError:
             # Then so does the whole stack, with the better message, unless the user's own wheels fill the gap.
             return Chosen(environment.solve(self.stack, self.release, replace(request, cutoff=day), self.cache))
-        start = tested.start(self.stack, self.release.version, self.target, dated)
+        start = tested.start(self.stack, self.release.version, self.target, Chosen(dated).versions)
         earlier = {name: each for name, each in earlier.items() if not (reset and name in start.versions)}
         limits = {
             name: max(each, earlier.get(name, each), key=PackageVersion)
             for name, each in start.versions.items()
             if name not in free
         }
-        request = replace(request, preferred={**earlier, **request.preferred})
+        unmoved = {name for name, each in dated.items() if limits.get(name) == each.version}
+        from_source = pypi.as_source(dated) & unmoved - request.asked
+        request = replace(request, preferred={**earlier, **request.preferred}, from_source=from_source)
         held = {*request.undated, *request.preferred, *limits}
         chosen = Chosen(bounds.solve(request, limits, tested.SHARED, partial(self._with_dated_extensions, held)))
         new = {name: each for name, each in chosen.versions.items() if reset or each != earlier.get(name)}

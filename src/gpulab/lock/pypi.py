@@ -51,9 +51,9 @@ class Request:
     undated: set[str] = field(default_factory=set)  # Packages to which the cut-off does not apply.
     day_by_day: bool = False  # Where nothing of the day will do, a package is of the nearest later day, not the newest.
     days: dict[str, date] = field(default_factory=dict)  # Cut-offs of single packages. These give way day by day.
-    fixed: set[str] = field(default_factory=set)  # Packages whose version the user chose.
     # Packages that may come as source. With their dependencies given, uv does not run their setup.py here.
     source_packages: dict[str, tuple[str, ...] | None] = field(default_factory=dict)
+    from_source: set[str] = field(default_factory=set)  # Those of them that are known to, which saves a solve each.
     indexes: dict[str, Index] = field(default_factory=dict)  # Packages of `requirements` that come from elsewhere.
     preferred: dict[str, str] = field(default_factory=dict)  # Versions to keep where nothing speaks against them.
     asked: set[str] = field(default_factory=set)  # The user's own packages.
@@ -128,7 +128,7 @@ def without(request: Request, names: set[str]) -> Request:
 
 def _solve(request: Request, cache_folder: Path) -> dict[str, Pinned]:
     """Ask for wheels of the day, and give way, package by package, only where uv reports that it must."""
-    from_source: set[str] = set()
+    from_source = set(request.from_source)
     step = _FIRST_STEP
     while (result := _compile(request, from_source, cache_folder)).returncode:
         wheelless = _names(r"Wheels are required for `([^`]+)`|([\w.-]+)\S* has no usable wheels", result.stderr)
@@ -150,6 +150,10 @@ def _solve(request: Request, cache_folder: Path) -> dict[str, Pinned]:
         )
         for package in packages
     }
+
+
+def as_source(pinned: dict[str, Pinned]) -> set[str]:
+    return {name for name, each in pinned.items() if each.file and not each.file.name.endswith(".whl")}
 
 
 def _with_later_days(request: Request, names: set[str], step: timedelta) -> Request:

@@ -49,10 +49,10 @@ def departs(notes: tuple[str, ...]) -> bool:
     return any(note.startswith(_DEPARTS) for note in notes)
 
 
-def of_day(core: pypi.Request, stack: Stack, day: date, cache: Path) -> dict[str, str]:
+def of_day(core: pypi.Request, stack: Stack, day: date, cache: Path) -> dict[str, pypi.Pinned]:
     """The framework's and Keras's dependencies as they were on a day. `core` asks for nothing else."""
     pinned = pypi.solve(replace(core, cutoff=day, day_by_day=True, every_problem=False), cache)
-    return {name: pinned[name].version for name in sorted(pinned.keys() - ALWAYS_CURRENT - {*stack.framework.packages})}
+    return {name: pinned[name] for name in sorted(pinned.keys() - ALWAYS_CURRENT - {*stack.framework.packages})}
 
 
 def _rows_from(stack: Stack, version: Version, target: Target) -> list[TestedPackages]:

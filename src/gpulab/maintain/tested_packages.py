@@ -11,7 +11,10 @@ from pathlib import Path
 from gpulab.base.errors import NotOfferedError
 from gpulab.base.version import Version
 from gpulab.catalog import Catalog
+from gpulab.cuda.wheels import plain_version
+from gpulab.fetch import sources
 from gpulab.frameworks.base import GRACE
+from gpulab.frameworks.registry import BY_KEY
 from gpulab.lock import environment, pypi, tested
 from gpulab.lock.lab import Lab
 from gpulab.lock.model import LockedStack
@@ -34,6 +37,13 @@ def _lock_and_train(lab: Lab) -> LockedStack:
     with tempfile.TemporaryDirectory(dir=lab.file.path.parent) as scratch:
         training.train(entry, lock.tools["linux"], lab.store(), Path(scratch))
     return entry
+
+
+def newest(key: str) -> str:
+    """The index's newest final release, whether or not the catalog has it."""
+    offers = sources.project_files(BY_KEY[key].packages[0])
+    texts = {each.version or "" for each in offers if each.filename.endswith(".whl") and not each.is_yanked}
+    return str(max(version for text in texts if (version := plain_version(text)) and version.text == text))
 
 
 def check(key: str, series: str, catalog: Catalog) -> LockedStack:
@@ -72,9 +82,10 @@ def _candidates(lab: Lab) -> Iterator[tuple[Version, Version, dict[str, str]]]:
     ):
         undated = core.undated | current | tested.ALWAYS_CURRENT
         try:
-            packages = tested.of_day(replace(core, undated=undated), stack, day, cache)
+            pinned = tested.of_day(replace(core, undated=undated), stack, day, cache)
         except pypi.PackagesError:
             continue
+        packages = {name: each.version for name, each in pinned.items()}
         if packages not in tried:
             tried.append(packages)
             yield release.version, stack.python, packages
