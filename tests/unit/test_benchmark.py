@@ -63,6 +63,25 @@ def test_a_failure_on_one_device_keeps_the_others_times():
     assert [device.seconds for device in found.devices] == [2.5, None, 10]
 
 
+def test_a_shared_processor_gives_no_speed_up():
+    shared = CPU | {"others_percent": 50}
+    assert read(GPU, cpu=shared).result == "GPU 2.5 s, CPU not measured"
+    assert read(GPU, cpu=CPU | {"others_percent": 5}).result == "GPU 2.5 s (4.0x), CPU 10.0 s"
+    assert read(cpu=shared).advice.endswith("while other programs had 50% of the processor.")
+
+
+@pytest.mark.parametrize(("idle", "own_seconds", "percent"), [(0, 40, 0), (0, 20, 50), (2000, 20, 0), (3000, 0, 25)])
+def test_the_benchmarks_own_work_is_not_others(monkeypatch, idle, own_seconds, percent):
+    monkeypatch.setattr("os.cpu_count", lambda: 4)
+    before = program.processor_ticks()
+    later = [each + more for each, more in zip(before, (idle, 4000, own_seconds, 10), strict=True)]
+    assert program.others_percent(before, later) == percent
+
+
+def test_a_job_that_joins_the_run_spoils_the_time():
+    assert read(GPU | {"cards": [{"held_mib": 9000}]}).result == "GPU not measured, CPU 10.0 s"
+
+
 def test_a_python_that_does_not_run():
     with pytest.raises(GpulabError, match="did not run: Segmentation fault"):
         benchmark.read(STACK, ASKED, "Segmentation fault")

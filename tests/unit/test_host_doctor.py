@@ -276,3 +276,8 @@ def test_the_programs_for_hosts_have_the_syntax_of_python_3_5():
     for path in Path(onhost.__file__).parent.rglob("*.py"):
         tree = ast.parse(path.read_text(encoding="ascii"), feature_version=(3, 5))
         assert not any(isinstance(node, ast.JoinedStr) for node in ast.walk(tree)), path
+
+
+def test_a_user_is_not_told_to_unset_what_the_stack_sets():
+    (own,), (stacks,) = (variables.visibility_findings("-1", cards(), value) for value in (None, "-1"))
+    assert ("unset" in own.fix, "unset" in stacks.fix) == (True, False)

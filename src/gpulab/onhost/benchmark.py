@@ -7,6 +7,7 @@ The network has two 5x5 convolutions of 32 and 64 maps, each with pooling, then 
 import base64
 import io
 import json
+import os
 import sys
 import time
 
@@ -58,6 +59,27 @@ def processor_name() -> str:
     except OSError:
         names = []
     return " ".join("".join(names[:1]).split()) or "CPU"
+
+
+def processor_ticks() -> "List[float]":
+    """Those in which the machine was idle, all of them, this process's seconds on a core, and the clock's."""
+    if sys.platform == "win32":
+        import ctypes
+
+        idle, kernel, user = times = [ctypes.c_ulonglong() for _ in range(3)]
+        ctypes.windll.kernel32.GetSystemTimes(*map(ctypes.byref, times))
+        ticks = [idle.value, kernel.value + user.value]  # The kernel's time includes the idle time.
+    else:
+        with open("/proc/stat") as stream:
+            counts = [int(each) for each in stream.readline().split()[1:9]]
+        ticks = [sum(counts[3:5]), sum(counts)]
+    return [*ticks, time.process_time(), time.perf_counter()]
+
+
+def others_percent(before: "List[float]", after: "List[float]") -> int:
+    """How much of the processor other programs had in between."""
+    idle, total, own, seconds = (late - early for early, late in zip(before, after))
+    return max(0, round(100 * (1 - idle / total - own / seconds / (os.cpu_count() or 1)))) if total else 0
 
 
 def generated_data() -> "List[Any]":
@@ -116,8 +138,10 @@ def train_on(device: str, request: "Json") -> "Json":
     data = supplied_data(request["mnist"]) if request["mnist"] else generated_data()
     model = _adapter(request).timed_model(device[1:4])
     _timed_laps(model, data[0], data[1], WARM_UP)
+    before = processor_ticks()
     runs = [_timed_laps(model, data[0], data[1], request["steps"]) for _ in range(request["runs"])]
-    return {"runs": runs, "accuracy": _accuracy(model, data[2], data[3])}
+    others = others_percent(before, processor_ticks())
+    return {"runs": runs, "others_percent": others, "accuracy": _accuracy(model, data[2], data[3])}
 
 
 def measure(request: "Json", device: str, visible: str) -> "Json":
@@ -139,7 +163,7 @@ def measure_all(request: "Json") -> "Json":
         now = next((each for each in list_gpus(request) if each["uuid"] == gpu["uuid"]), gpu)
         busy = why_busy(now)
         gpu.update({"busy": busy} if busy else measure(request, "/gpu:0", gpu["uuid"]))
-        if "error" in gpu:
+        if not busy:
             gpu["cards"] = [each for each in list_gpus(request) if each["uuid"] == gpu["uuid"]]
     return {"gpus": gpus, "cpu": dict(measure(request, "/cpu:0", "-1"), name=processor_name())}
 

@@ -13,7 +13,7 @@ from typing import Any, Literal
 from gpulab.base.errors import GpulabError, InputError
 from gpulab.base.text import listed, size
 from gpulab.onhost import frameworks
-from gpulab.onhost.benchmark import MARK
+from gpulab.onhost.benchmark import BUSY_MIB, BUSY_PERCENT, MARK
 from gpulab.onhost.frameworks import needs_gpu
 from gpulab.verify.taken import was_kept_out
 
@@ -43,6 +43,7 @@ class Benchmark:
     steps: int
     devices: list[Device]  # The GPUs, then the CPU.
     framework: str = frameworks.DEFAULT
+    note: str = ""
 
     def as_json(self) -> dict[str, Any]:
         run = {"data": self.data, "steps": self.steps, "devices": [asdict(each) for each in self.devices]}
@@ -68,7 +69,8 @@ class Benchmark:
 
     @property
     def advice(self) -> str:
-        return " ".join(self.failures or (f"{title}: {each.skipped}" for title, each in self._titled() if each.skipped))
+        skipped = [f"{title}: {each.skipped}" for title, each in self._titled() if each.skipped]
+        return " ".join(self.failures or [*skipped, self.note]).strip()
 
     def lines(self) -> list[str]:
         framework = frameworks.ADAPTERS[self.framework].TITLE
@@ -126,6 +128,9 @@ def _device(kind: Kind, seen: Json) -> Device:
         return Device(kind, name, skipped=_FAILED + " ".join(seen["error"].split())[:600])
     if "runs" not in seen:
         return Device(kind, name, skipped="it is switched off by gpulab_verify_compute.")
+    # Its own process has ended. The load is not asked, since nvidia-smi gives that of the last second.
+    if any(card["held_mib"] >= BUSY_MIB for card in seen.get("cards", [])):
+        return Device(kind, name, skipped="busy: another job started on it during the run.")
     totals = [sum(laps) for laps in seen["runs"]]
     laps = [round(fmean(lap), 4) for lap in zip(*seen["runs"], strict=True)]
     return Device(kind, name, round(fmean(totals), 4), [round(each, 4) for each in totals], laps, seen["accuracy"])
@@ -137,7 +142,13 @@ def read(stack: Json, asked: Json, output: str) -> Benchmark:
     seen = json.loads(output.rpartition(MARK)[2].splitlines()[0])
     absent = "no GPU answers on this host." if needs_gpu(stack) else "this is a CPU stack."
     gpus = [_device("gpu", gpu) for gpu in seen["gpus"]] or [Device("gpu", "", skipped=absent)]
-    devices = [*gpus, _device("cpu", seen["cpu"])]
+    cpu, note = _device("cpu", seen["cpu"]), ""
+    if (others := seen["cpu"].get("others_percent", 0)) >= BUSY_PERCENT:
+        why = f"other programs had {others}% of the processor."
+        if any(gpu.seconds for gpu in gpus):  # The speed-up would be too high.
+            cpu = Device("cpu", cpu.name, skipped=f"busy: {why}")
+        else:
+            note = f"This is the CPU's time while {why}"
     data: Literal["generated", "mnist"] = "mnist" if asked["mnist"] else "generated"
     framework = frameworks.name_in(stack["versions"])
-    return Benchmark(stack["name"], stack["versions"][framework], data, asked["steps"], devices, framework)
+    return Benchmark(stack["name"], stack["versions"][framework], data, asked["steps"], [*gpus, cpu], framework, note)

@@ -78,7 +78,7 @@ class Trial:
         for device in benchmark.read(stack, request, output).devices[0 if self.cards else -1 :]:
             name = f"benchmark on the {device.kind.upper()}"
             if device.skipped.startswith("busy"):
-                yield Check(name, "not checked", device.skipped, busy=True)
+                yield Check(name, "not checked", device.skipped, busy=device.kind == "gpu")
             elif device.skipped:
                 yield Check(name, "failed", device.skipped.removeprefix("failed: "))
             else:

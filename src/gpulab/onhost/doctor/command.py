@@ -31,7 +31,7 @@ def diagnose(root: str, known: "Dict[str, Json]", seen: "Json", cards: "List[Jso
     found += shadows.findings(seen, _current_folder(), os.environ.get("PYTHONPATH", ""))
     if needs_gpu:
         found += gpus.driver_findings(complaint)
-        found += variables.visibility_findings(visible, cards)
+        found += variables.visibility_findings(visible, cards, seen.get("stacks_visible"))
         if WINDOWS:
             found += variables.dll_path_findings(os.environ.get("PATH", "").split(";"), seen, root)
         else:

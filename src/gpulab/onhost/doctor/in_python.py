@@ -42,6 +42,7 @@ def look_at_python() -> "Dict[str, Any]":
         "path": sys.path,
         "user_site": getattr(site, "USER_SITE", None) or "",
         "visible": os.environ.get("CUDA_VISIBLE_DEVICES"),
+        "stacks_visible": getattr(settings, "ENV", {}).get("CUDA_VISIBLE_DEVICES"),
         "build": getattr(settings, "BUILD", ""),
         "cuda": cuda or (getattr(settings, "BUILD", "") if needs_gpu else ""),  # The folder with its CUDA libraries.
         "gpu_memory": getattr(settings, "GPU_MEMORY", None),

@@ -69,10 +69,15 @@ def visible_gpus(value: "Optional[str]", gpus: "List[Json]") -> "List[Json]":
     return found
 
 
-def visibility_findings(value: "Optional[str]", gpus: "List[Json]") -> "Iterator[Finding]":
+def visibility_findings(
+    value: "Optional[str]", gpus: "List[Json]", stacks: "Optional[str]" = None
+) -> "Iterator[Finding]":
+    """`stacks` is the value in the stack's `env`."""
     shown, count = (sum(not gpu.get("ignored") for gpu in each) for each in (visible_gpus(value, gpus), gpus))
     if shown < count:
         hidden = "%d of the %d GPUs" % (count - shown, count) if shown else "every GPU"
         message = "CUDA_VISIBLE_DEVICES is '%s', which hides %s." % (value, hidden)
         fix = "If you did not mean that: " + unset("CUDA_VISIBLE_DEVICES")
+        if value == stacks:
+            fix = "The stack sets that unless you do. Set it to the numbers of the GPUs that you want, such as 0."
         yield Finding(WARNING if shown else ERROR, "visible-devices", message, fix)
