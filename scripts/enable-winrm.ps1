@@ -1,10 +1,11 @@
 <#
 .SYNOPSIS
-Prepares a Windows machine for gpulab: WinRM over HTTPS, open to the controller alone.
+Prepares a Windows machine for gpulab: WinRM over HTTPS, open to the controller.
 
 .DESCRIPTION
-Run it once, in Windows PowerShell started as administrator. It removes WinRM's HTTP listener, turns Basic
-authentication and unencrypted traffic off, and writes the certificate that the controller has to trust.
+Run it once, in Windows PowerShell started as administrator. It writes the certificate that the controller has to
+trust. Where WinRM was not in use, the controller's is the only way in: other listeners and firewall rules go, with
+Basic authentication and unencrypted traffic. Where it was in use, those stay, unless -Exclusive is given.
 It changes only what differs, and prints each change. The firewall comes last, so an earlier error leaves it as it was.
 
 .EXAMPLE
@@ -19,10 +20,14 @@ param(
     # This machine's name or address, exactly as the inventory gives it.
     [ValidatePattern('^[A-Za-z0-9.:-]+$')][string]$Name = $env:COMPUTERNAME,
     # Where to write the certificate. It holds no secret.
-    [string]$CertificatePath
+    [string]$CertificatePath,
+    # Shut out whatever else manages this machine over WinRM.
+    [switch]$Exclusive
 )
 $ErrorActionPreference = 'Stop'
 $label = "gpulab WinRM $Name"
+$ruleName = 'gpulab-winrm'
+$policies = 'HKLM:\SOFTWARE\Microsoft\Windows\CurrentVersion\Policies\System'
 $listeners = 'WSMan:\localhost\Listener'
 
 function Get-ServerCertificate {
@@ -51,13 +56,12 @@ function Save-Certificate ($Certificate) {
     Write-Host "Changed: wrote $CertificatePath."
 }
 
-function Enable-Service {
-    $service = Get-Service -Name WinRM
-    if ($service.StartType -ne 'Automatic') {
+function Enable-Service ($Service) {
+    if ($Service.StartType -ne 'Automatic') {
         Set-Service -Name WinRM -StartupType Automatic
         Write-Host 'Changed: WinRM starts with Windows.'
     }
-    if ($service.Status -ne 'Running') {
+    if ($Service.Status -ne 'Running') {
         Start-Service -Name WinRM
         Write-Host 'Changed: started WinRM.'
     }
@@ -86,36 +90,47 @@ function Set-Quota ($Quota, $Least) {
     catch { Write-Warning "$Quota stays below $Least, so a build may fail. If Group Policy sets it, raise it there. Windows said: $_" }
 }
 
-function Enable-RemoteAdministrator {
-    # Without this, a local administrator who connects over the network gets no administrator's rights.
-    $policies = 'HKLM:\SOFTWARE\Microsoft\Windows\CurrentVersion\Policies\System'
-    if ((Get-ItemProperty -Path $policies).LocalAccountTokenFilterPolicy -eq 1) { return }
-    $null = New-ItemProperty -Path $policies -Name LocalAccountTokenFilterPolicy -Value 1 -PropertyType DWord -Force
-    Write-Host 'Changed: local administrators keep their rights over the network.'
+# Without this, a local administrator who connects over the network gets no administrator's rights.
+function Test-RemoteAdministrator { (Get-ItemProperty -Path $policies).LocalAccountTokenFilterPolicy -eq 1 }
+
+function Set-RemoteAdministrator ([bool]$Allowed) {
+    if ((Test-RemoteAdministrator) -eq $Allowed) { return }
+    $null = New-ItemProperty -Path $policies -Name LocalAccountTokenFilterPolicy -Value ([int]$Allowed) -PropertyType DWord -Force
+    Write-Host "Changed: local administrators $(if ($Allowed) { 'keep' } else { 'lose' }) their rights over the network."
 }
 
-function Test-Listener ($Listener, $Certificate) {
-    $has = @{}
-    Get-ChildItem -Path "$listeners\$($Listener.Name)" | ForEach-Object { $has[$_.Name] = "$($_.Value)".Replace(' ', '') }
-    $has.Port -eq '5986' -and $has.Enabled -eq 'true' -and $has.CertificateThumbprint -eq $Certificate.Thumbprint
+function Get-Listener {
+    $own = Get-ChildItem -Path Cert:\LocalMachine\My | Where-Object { $_.FriendlyName -like 'gpulab WinRM *' }
+    foreach ($listener in Get-ChildItem -Path $listeners) {
+        $has = @{}
+        Get-ChildItem -Path "$listeners\$($listener.Name)" | ForEach-Object { $has[$_.Name] = "$($_.Value)".Replace(' ', '') }
+        $https = $listener.Keys -contains 'Transport=HTTPS' -and $listener.Keys -contains 'Address=*'
+        [pscustomobject]@{
+            Name = $listener.Name; Keys = $listener.Keys; Thumbprint = $has.CertificateThumbprint; Https = $https
+            Serves = $https -and $has.Port -eq '5986' -and $has.Enabled -eq 'true'
+            Own = [bool]($own | Where-Object { $_.Thumbprint -eq $has.CertificateThumbprint })
+        }
+    }
 }
 
 function Remove-Listener ($Listener) {
-    Remove-Item -Path "$listeners\$($Listener.Name)" -Recurse -Force
-    Write-Host "Changed: removed the listener $($Listener.Keys)."
+    try {
+        Remove-Item -Path "$listeners\$($Listener.Name)" -Recurse -Force
+        Write-Host "Changed: removed the listener $($Listener.Keys)."
+    }
+    catch { Write-Warning "The listener $($Listener.Keys) stays. If Group Policy sets it, turn it off there. Windows said: $_" }
 }
 
-function Set-Listener ($Certificate) {
-    $all = @(Get-ChildItem -Path $listeners)
+function Set-Listener ($Certificate, $Shared) {
     # Windows allows one listener for each transport and address.
-    $https = $all | Where-Object { $_.Keys -contains 'Transport=HTTPS' -and $_.Keys -contains 'Address=*' }
-    if (-not ($https -and (Test-Listener $https $Certificate))) {
-        if ($https) { Remove-Listener $https }
+    Get-Listener | Where-Object { $_.Https -and ($_.Own -or -not $Shared) } |
+        Where-Object { -not ($_.Serves -and $_.Thumbprint -eq $Certificate.Thumbprint) } | ForEach-Object { Remove-Listener $_ }
+    if (-not (Get-Listener | Where-Object { $_.Serves })) {
         $null = New-Item -Path $listeners -Transport HTTPS -Address * -CertificateThumbPrint $Certificate.Thumbprint -Force
         Write-Host 'Changed: WinRM listens on HTTPS.'
     }
     # The other listeners go only when the new one is there.
-    $all | Where-Object { $_.Name -ne $https.Name } | ForEach-Object { Remove-Listener $_ }
+    Get-Listener | Where-Object { -not ($_.Https -or $Shared) } | ForEach-Object { Remove-Listener $_ }
 }
 
 function Test-FirewallRule ($Rule) {
@@ -127,7 +142,7 @@ function Test-FirewallRule ($Rule) {
 
 function Set-Firewall {
     $wanted = @{
-        Name = 'gpulab-winrm'; Enabled = 'True'; Direction = 'Inbound'; Action = 'Allow'; Profile = 'Any'
+        Name = $ruleName; Enabled = 'True'; Direction = 'Inbound'; Action = 'Allow'; Profile = 'Any'
         Protocol = 'TCP'; LocalPort = 5986; RemoteAddress = "$Controller"
     }
     $own = Get-NetFirewallRule -Name $wanted.Name -ErrorAction SilentlyContinue
@@ -136,10 +151,13 @@ function Set-Firewall {
         else { $null = New-NetFirewallRule @wanted -DisplayName 'gpulab: WinRM from the controller' }
         Write-Host "Changed: the firewall lets $Controller reach port 5986."
     }
+}
+
+function Disable-OtherFirewallRule {
     # By port, because the rules' display names are translated.
     $others = Get-NetFirewallPortFilter -Protocol TCP |
         Where-Object { $_.LocalPort -contains '5985' -or $_.LocalPort -contains '5986' } | Get-NetFirewallRule |
-        Where-Object { $_.Name -ne $wanted.Name -and "$($_.Enabled) $($_.Direction) $($_.Action)" -eq 'True Inbound Allow' }
+        Where-Object { $_.Name -ne $ruleName -and "$($_.Enabled) $($_.Direction) $($_.Action)" -eq 'True Inbound Allow' }
     foreach ($rule in $others) {
         $rule | Disable-NetFirewallRule
         Write-Host "Changed: disabled the firewall rule $($rule.Name)."
@@ -149,14 +167,43 @@ function Set-Firewall {
 if (-not $CertificatePath) { $CertificatePath = "$($Name.Replace(':', '-')).pem" }
 $certificate = Get-ServerCertificate
 Save-Certificate $certificate
-Enable-Service
-Disable-Option 'AllowUnencrypted'
-Disable-Option 'Auth\Basic'
-# Installing TensorFlow and importing it take more than the documented default of 1,024 MB.
-Set-Quota MaxMemoryPerShellMB 8192
-# uv compiles with one Python for each processor, and the documented default is 25 processes.
-Set-Quota MaxProcessesPerShell 1024
-Enable-RemoteAdministrator
-Set-Listener $certificate
-Set-Firewall
-"WinRM answers $Controller on port 5986. Copy $CertificatePath to the inventory's certificates folder."
+$before = Get-Service -Name WinRM | Select-Object -Property StartType, Status
+$hadRights = Test-RemoteAdministrator
+$shared = -not $Exclusive -and $before.Status -eq 'Running' -and (Get-Listener | Where-Object { -not $_.Own })
+try {
+    Enable-Service $before
+    if (-not $shared) {
+        Disable-Option 'AllowUnencrypted'
+        Disable-Option 'Auth\Basic'
+    }
+    # Installing TensorFlow and importing it take more than the documented default of 1,024 MB.
+    Set-Quota MaxMemoryPerShellMB 8192
+    # uv compiles with one Python for each processor, and the documented default is 25 processes.
+    Set-Quota MaxProcessesPerShell 1024
+    Set-RemoteAdministrator $true
+    Set-Listener $certificate $shared
+    Set-Firewall
+    if (-not $shared) { Disable-OtherFirewallRule }
+}
+catch {
+    $failure = $_
+    # The machine must not be left more open than it was.
+    try {
+        Set-RemoteAdministrator $hadRights
+        if ($before.Status -ne 'Running') {
+            Set-Service -Name WinRM -StartupType $before.StartType
+            Stop-Service -Name WinRM
+        }
+    }
+    catch { Write-Warning "WinRM may stay running. Windows said: $_" }
+    throw $failure
+}
+if ($shared) { 'WinRM was in use, so its other listeners, options and firewall rules stay. -Exclusive takes them away.' }
+$served = @(Get-Listener | Where-Object { $_.Serves })[0].Thumbprint
+if ($served -eq $certificate.Thumbprint) {
+    "WinRM answers $Controller on port 5986. Copy $CertificatePath to the inventory's certificates folder."
+}
+else {
+    "WinRM answers $Controller on port 5986, with the certificate $served that it had. Put its issuer's " +
+        "certificate into the inventory's certificates folder, in place of $CertificatePath."
+}

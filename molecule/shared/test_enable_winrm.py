@@ -22,7 +22,7 @@ def rule(name, port, **more):
 
 
 def machine(public=False, refuses=(), **options):
-    """A PC that someone has managed over HTTP."""
+    """A PC that someone once managed over HTTP."""
     quotas = {"MaxMemoryPerShellMB": "1024", "MaxProcessesPerShell": "25"}
     return {
         "public": public,
@@ -46,9 +46,9 @@ def enable(tmp_path):
     settings = {"POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off", "HOME": str(tmp_path)}
     settings["DOTNET_ROOT"] = str(pwsh.parents[1] / "lib/dotnet")
 
-    def run(pc, controller=CONTROLLER):
+    def run(pc, *options, controller=CONTROLLER):
         (tmp_path / "pc.json").write_text(json.dumps(pc))
-        command = [pwsh, "-NoProfile", "-NonInteractive", "-File", SIMULATION, "pc.json", SCRIPT, controller]
+        command = [pwsh, "-NoProfile", "-NonInteractive", "-File", SIMULATION, "pc.json", SCRIPT, controller, *options]
         printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | settings, text=True)
         return json.loads((tmp_path / "pc.json").read_text()) | {"printed": printed}
 
@@ -89,9 +89,10 @@ def test_later_runs_write_only_what_differs(enable):
         (machine(refuses=["new listener"]), "Access is denied"),
     ],
 )
-def test_a_refusal_leaves_the_old_way_in(enable, before, said):
+def test_a_refusal_opens_and_closes_nothing(enable, before, said):
     pc = enable(before)
-    assert (pc["rules"], pc["listeners"]) == (before["rules"], before["listeners"])
+    assert [key for key in ("rules", "listeners", "service") if pc[key] != before[key]] == []
+    assert not pc["registry"].get("LocalAccountTokenFilterPolicy")
     assert said in pc["error"]
 
 
@@ -99,3 +100,29 @@ def test_a_quota_that_cannot_be_raised_is_a_warning(enable):
     pc = enable(machine(refuses=["MaxProcessesPerShell"]))
     assert (pc["error"], "gpulab-winrm" in enabled_rules(pc)) == ("", True)
     assert "MaxProcessesPerShell stays below 1024" in pc["printed"]
+
+
+def test_a_listener_from_group_policy_stays_and_the_firewall_is_still_set(enable):
+    listeners = {"Listener_GPO": HTTP | {"Source": "GPO"}, "Listener_IP": HTTP | {"Address": "IP:192.0.2.20"}}
+    pc = enable(machine() | {"listeners": listeners})
+    assert (pc["error"], sorted(pc["listeners"])) == ("", ["Listener_GPO", "Listener_HTTPS"])
+    assert enabled_rules(pc) == {"rdp": "Any", "outgoing": "Any", "gpulab-winrm": CONTROLLER}
+    assert "Transport=HTTP Address=* stays" in pc["printed"]
+    assert enable(pc)["writes"] == []
+
+
+def test_an_https_listener_from_group_policy_is_used(enable):
+    theirs = HTTP | {"Transport": "HTTPS", "Port": "5986", "CertificateThumbprint": "CAFE", "Source": "GPO"}
+    pc = enable(machine() | {"listeners": {"Listener_GPO": theirs}})
+    assert (pc["error"], enabled_rules(pc)["gpulab-winrm"]) == ("", CONTROLLER)
+    assert "with the certificate CAFE that it had" in pc["printed"]
+
+
+def test_what_else_manages_the_pc_keeps_its_access_until_that_is_asked_for(enable):
+    before = machine() | {"service": {"StartType": "Automatic", "Status": "Running"}}
+    pc = enable(before)
+    assert (pc["error"], pc["options"]["Basic"], pc["listeners"]["Listener_HTTP"]) == ("", "true", HTTP)
+    assert enabled_rules(pc) == enabled_rules(before) | {"gpulab-winrm": CONTROLLER}
+    pc = enable(pc, "-Exclusive")
+    assert (pc["options"]["Basic"], list(pc["listeners"])) == ("false", ["Listener_HTTPS"])
+    assert "http" not in enabled_rules(pc)

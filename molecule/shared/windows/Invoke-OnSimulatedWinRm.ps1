@@ -1,6 +1,6 @@
 # Runs a script against simulated WinRM, certificate, service, registry and firewall cmdlets.
 # The machine is a JSON file, which is read first and written last. Its `writes` lists each cmdlet that changed it.
-param($MachineFile, $Script, $Controller)
+param($MachineFile, $Script, $Controller, [switch]$Exclusive)
 $global:machine = Get-Content -LiteralPath $MachineFile -Raw | ConvertFrom-Json -AsHashtable
 $machine.writes = @()
 
@@ -32,6 +32,7 @@ function New-SelfSignedCertificate ($Subject, $FriendlyName, $CertStoreLocation,
 function Get-Service ($Name) { [pscustomobject]$machine.service }
 function Set-Service ($Name, $StartupType) { Write-Machine service; $machine.service.StartType = $StartupType }
 function Start-Service ($Name) { Write-Machine service; $machine.service.Status = 'Running' }
+function Stop-Service ($Name) { Write-Machine service; $machine.service.Status = 'Stopped' }
 
 # The WSMan drive gives every value as text, so 'false' counts as true in a condition.
 function Get-Item ($Path) { @{ Value = $machine.options[$Path.Split('\')[-1]] } }
@@ -55,8 +56,10 @@ function New-Item ($Path, $Transport, $Address, $CertificateThumbPrint, [switch]
     }
 }
 filter Remove-Item ($Path, [switch]$Recurse, [switch]$Force) {
+    $name = if ($Path) { $Path.Split('\')[-1] } else { $_.Name }
+    if ($machine.listeners[$name].Source -eq 'GPO') { throw 'The listener was created by group policy.' }
     Write-Machine 'remove listener'
-    $machine.listeners.Remove($(if ($Path) { $Path.Split('\')[-1] } else { $_.Name }))
+    $machine.listeners.Remove($name)
 }
 
 function Get-ItemProperty ($Path) { [pscustomobject]$machine.registry }
@@ -82,6 +85,7 @@ function Set-NetFirewallRule ($Name, $Enabled, $Direction, $Action, $Profile, $P
 }
 
 $machine.error = ''
-try { & $Script -Controller $Controller -Name pc-01.lab.example }
+$more = if ($Exclusive) { @{ Exclusive = $true } } else { @{} }
+try { & $Script -Controller $Controller -Name pc-01.lab.example @more }
 catch { $machine.error = "$_" }
 $machine | ConvertTo-Json -Depth 5 | Set-Content -LiteralPath $MachineFile
