@@ -8,6 +8,7 @@ while true; do
     echo boot >>/var/lib/standin/boots
     /usr/lib/standin/boot 9<&- &
     until [ -e /run/reboot ]; do read -rt 0.3 -u 9; done
+    [ ! -x /usr/lib/standin/halt ] || /usr/lib/standin/halt 9<&-
     sleep 1
     kill -TERM -1 # Wine saves its registry at this signal.
     sleep 2

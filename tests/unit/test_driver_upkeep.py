@@ -4,18 +4,20 @@ import re
 
 import pytest
 
-from ansible_collections.gpulab.stack.plugins.module_utils import apt
+from ansible_collections.gpulab.stack.plugins.module_utils import apt, gpu_facts
 from gpulab.base.errors import GpulabError
 from gpulab.plan import driver_setup
 from gpulab.plan.choose import choose
 from gpulab.plan.site import driver_needs, plan_site
 from gpulab.plan.ubuntu_driver import choose_packages
+from gpulab.plan.upkeep import plan_remove, plan_verify
 from helpers import GTX_1070, RTX_5090, T4, host, working
 
 V = "580.142-0ubuntu0.24.04.1"
 KERNEL = "6.8.0-1-generic"
 DKMS, SIGNED = "nvidia-dkms-580-open", "linux-modules-nvidia-580-open-generic"
-UNKNOWN = "3fff"
+UTILS, NEXT, UNKNOWN = "nvidia-utils-580", "6.8.0-2-generic", "3fff"
+FIRST_PIN = "# Written by gpulab.\nPackage: /nvidia/\nPin: version {}\nPin-Priority: 1001\n"
 
 
 def machine(*names, version=V, gpu=T4, settings=None, **facts):
@@ -35,21 +37,115 @@ def chosen(host, *offers, rebuild=False):
     return choose_packages(driver_needs(host, choose(host)), packages, rebuild)
 
 
-@pytest.mark.parametrize(("module", "kernel_waits"), [(DKMS, False), (SIGNED, True)])
-def test_unattended_upgrades_skip_the_driver_and_a_kernel_that_needs_it(module, kernel_waits):
-    text = plan_site(machine("nvidia-utils-580", module)).driver_setup["files"][driver_setup.UNATTENDED]
-    names = ("libnvidia-compute-580", "linux-image-generic", "nvidia-container-toolkit", "linux-firmware")
-    skipped = [any(re.match(each, name) for each in re.findall('"(.*)"', text)) for name in names]
-    assert skipped == [True, kernel_waits, False, False]
+def set_up(*names, held=(), waiting=None, ready=None, settings=None, **facts):
+    """A host after a run, on which the administrator has held some packages."""
+    files = plan_site(machine(*names, settings=settings, **facts)).driver_setup["files"]
+    state = {"held": list(held), "waiting": waiting or {}, "ready": ready or {}}
+    return holding(machine(*names, driver_settings=files, driver_updates=state, settings=settings, **facts), *held)
+
+
+def holding(host, *names):
+    for name in names:
+        host.facts.driver_packages[name]["held"] = True
+    return host
+
+
+@pytest.mark.parametrize("module", [DKMS, SIGNED])
+@pytest.mark.parametrize("driver", ["auto", "580", "580.142"])
+def test_no_rule_of_gpulabs_names_the_kernel_or_its_signed_module(module, driver):
+    files = plan_site(machine(UTILS, module, settings={"driver": driver}, secure_boot=True)).driver_setup["files"]
+    patterns = re.findall('Blacklist:: "(.*)"', files[driver_setup.UNATTENDED])
+    names = ("libnvidia-compute-580", "linux-image-generic", SIGNED, "nvidia-container-toolkit")
+    assert [name for name in names if any(re.match(each, name) for each in patterns)] == ["libnvidia-compute-580"]
+    assert "linux-" not in files[apt.PIN]
+
+
+def test_the_look_at_a_host_reads_every_file_that_is_written():
+    services = {"persistence_off": True, "display_manager": False, "persistence_overridden": False}
+    files = plan_site(machine(DKMS, services=services | {"fabric_disabled": True})).driver_setup["files"]
+    assert sorted(files) == sorted(gpu_facts._SETTINGS)
 
 
 def test_a_host_that_is_set_up_is_left_alone_with_its_administrators_holds():
-    files = plan_site(machine("nvidia-utils-580", SIGNED)).driver_setup["files"]
-    later = machine("nvidia-utils-580", SIGNED, driver_settings=files)
-    later.facts.driver_packages["nvidia-utils-580"]["held"] = True
-    plan = plan_site(later)
-    assert (plan.changes, plan.driver_setup) == ([], {})
-    assert "nvidia-utils-580 is held" in plan.rows[0]["advice"]
+    plan = plan_site(set_up(UTILS, SIGNED, held=[UTILS]))
+    assert (plan.changes, plan.driver_setup, plan.rows[0]["state"]) == ([], {}, "ok")
+
+
+def test_a_hold_that_apt_has_not_seen_yet_decides_about_kernels_anew():
+    assert plan_site(holding(set_up(UTILS, SIGNED), UTILS)).changes == ["driver: see which kernels can have its module"]
+
+
+@pytest.mark.parametrize(
+    ("facts", "released"),
+    [
+        ({}, []),
+        ({"driver_record": {"version": "580.142"}}, []),
+        ({"driver_settings": {apt.PIN: FIRST_PIN.format("580.95.05-1")}}, []),
+        ({"driver_settings": {apt.PIN: FIRST_PIN.format(V)}}, [UTILS]),
+    ],
+)
+def test_only_a_hold_that_gpulab_provably_set_is_released(facts, released):
+    assert plan_site(holding(machine(UTILS, DKMS, **facts), UTILS)).driver_setup["release"] == released
+
+
+@pytest.mark.parametrize("reboot", ["never", "always"])
+def test_an_administrators_hold_stops_a_change_of_driver(reboot):
+    with pytest.raises(GpulabError, match=f"pinned to 595.*sudo apt-mark unhold {UTILS}"):
+        plan_site(holding(machine(UTILS, DKMS, settings={"driver": "595", "reboot": reboot}), UTILS))
+
+
+def test_a_held_driver_is_repaired_and_never_replaced():
+    gone = {"smi_status": 9, "module_loaded": "", "module_built": False, "version": "580.95.05-0ubuntu0.24.04.2"}
+    offer = offered("nvidia-driver-580-open")
+    assert chosen(holding(machine(DKMS, **gone), DKMS), offer, rebuild=True)["version"] == "580.95.05"
+    with pytest.raises(GpulabError, match="apt-mark unhold"):
+        chosen(holding(machine(UTILS, SIGNED, **gone), UTILS), offer, rebuild=True)
+
+
+@pytest.mark.parametrize("plan_for", [plan_site, plan_verify])
+def test_a_kernel_that_is_held_back_is_not_ok(plan_for):
+    host = set_up(UTILS, SIGNED, waiting={NEXT: f"its module needs driver 580.159, and {UTILS} is held"})
+    last = [each for each in plan_for(host).rows if each["stack"] == "(driver)"][-1]
+    assert (last["state"], NEXT in last["advice"], "apt-mark unhold" in last["advice"]) == ("behind", True, True)
+
+
+def test_rules_that_stop_kernel_updates_are_reported_and_replaced_also_where_no_stack_needs_the_driver():
+    old = {driver_setup.UNATTENDED: 'Unattended-Upgrade::Package-Blacklist:: "linux-(image|headers)";\n'}
+    assert plan_verify(machine(UTILS, SIGNED, driver_settings=old)).rows[-1]["state"] == "behind"
+    host = machine(UTILS, SIGNED, driver_settings=old, pci_gpus=[], smi_status=6, smi_output="")
+    assert "linux-" not in plan_site(host).driver_setup["files"][driver_setup.UNATTENDED]
+
+
+def test_the_rules_go_with_gpulab_with_unmanaged_and_with_the_driver():
+    rules = {"driver_settings": set_up(UTILS, SIGNED).facts.driver_settings}
+    plans = (
+        plan_remove(machine(UTILS, SIGNED, **rules)),
+        plan_site(machine(UTILS, SIGNED, settings={"driver": "unmanaged"}, **rules)),
+        plan_site(machine(runfile_driver=True, **working("580.142"), **rules)),
+    )
+    for plan in plans:
+        assert plan.writes
+        assert {apt.PIN, driver_setup.UNATTENDED} <= set(plan.driver_setup["leave"]["files"])
+    assert not plan_remove(machine(UTILS, SIGNED, settings={"system": False}, **rules)).driver_setup
+
+
+@pytest.mark.parametrize(("driver", "action"), [("auto", "keep"), ("580.142", "deferred")])
+def test_the_driver_that_the_next_boot_installs_has_to_serve(driver, action):
+    host = set_up(UTILS, SIGNED, ready={NEXT: {"driver": "580.159"}}, next_kernel=NEXT, settings={"driver": driver})
+    plan = plan_site(host)
+    assert (plan.driver_action, "580.159" in plan.rows[0]["advice"]) == (action, True)
+
+
+@pytest.mark.parametrize("module", ["nouveau", "nova_core"])
+def test_either_of_the_kernels_own_drivers_is_seen(module, monkeypatch):
+    monkeypatch.setattr(gpu_facts.os.path, "exists", f"/sys/module/{module}".__eq__)
+    assert gpu_facts.nouveau_loaded()
+
+
+def test_a_blacklist_of_nouveau_alone_is_not_enough(tmp_path, monkeypatch):
+    monkeypatch.setattr(gpu_facts, "BLACKLIST", tmp_path / "own.conf")
+    gpu_facts.BLACKLIST.write_text("blacklist nouveau\n")
+    assert not gpu_facts.nouveau_blocked()
 
 
 def test_nvidias_packages_without_a_branch_all_stay(monkeypatch):

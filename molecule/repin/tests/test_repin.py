@@ -136,8 +136,7 @@ def test_removal_leaves_the_host_as_it_was_but_for_the_driver():
         ).split()
     )
     of_packages |= {f"/usr{path}" for path in of_packages if path.startswith("/lib/")}  # /lib is a link.
-    rules = r"/etc/apt/(preferences\.d/|apt\.conf\.d/51)gpulab-nvidia$"
-    of_driver = rf"/usr/lib/modules|/boot/initrd\.img|/etc/modprobe\.d|{rules}|/etc/ld\.so\.cache"
+    of_driver = r"/usr/lib/modules|/boot/initrd\.img|/etc/modprobe\.d|/etc/ld\.so\.cache"
     of_apt, of_the_user = r"/var/(lib/(apt|dpkg)|cache/(apt|ldconfig))", r"/home/student/\.keras"
     differing = {line.split()[0] for line in HOST.listing() ^ set(before["bare"])} - of_packages
     assert [path for path in differing if not re.match(f"{of_driver}|{of_apt}|{of_the_user}", path)] == []

@@ -22,16 +22,17 @@ def test_a_kernel_that_came_past_the_holds_gets_its_module():
     full_upgrade(host)
     assert f"linux-image-{NEXT_KERNEL}" in installed("stranded")
     assert not host.path(f"/lib/modules/{NEXT_KERNEL}/modules.dep").exists()
-    site("stranded").succeeded("change deferred", f"the next boot starts kernel {NEXT_KERNEL}")
-    site("stranded", *ALWAYS).succeeded("(driver) 580.142")
-    assert (host.output("uname -r"), host.boots()) == (NEXT_KERNEL, 2)
+    site("stranded").succeeded(f"The next boot starts kernel {NEXT_KERNEL}, and installs driver 580.142")
+    assert loaded("stranded") == "580.126.09"
+    host.reboot()
+    assert (host.output("uname -r"), loaded("stranded")) == (NEXT_KERNEL, "580.142")
 
 
 def test_an_exact_pin_keeps_the_kernel_with_its_signed_module_until_it_is_lifted():
     host = HOSTS["pinned"]
     host.plug([T4])
     apt_install(host, f"linux-image-{LINE}")
-    site("pinned", *pin("580.126.09")).succeeded("also stops kernel updates")
+    site("pinned", *pin("580.126.09")).succeeded("the exact pin will hold kernels back")
     full_upgrade(host)
     assert f"linux-image-{NEXT_KERNEL}" not in installed("pinned")
     site("pinned", *pin("580")).succeeded()

@@ -45,7 +45,10 @@ def _build_standins(folder):
     for name, place in {
         "boot": "lib/standin",
         "depmod": "lib/standin",
+        "halt": "lib/standin",
         "load-nvidia": "lib/standin",
+        "start-oneshot": "lib/standin",
+        "modprobe": "sbin",
         "update-initramfs": "sbin",
         "shutdown": "sbin",
     }.items():

@@ -7,7 +7,9 @@ in debian/control of 580 and 580-server, without the firmware and most graphics 
 
     ubuntu/     the archive of today, whose kernel is the running one
     earlier/    the archive before the last driver update, with the same kernel
-    later/      today's drivers with a newer kernel, which is what a host of earlier/ upgrades to
+    patched/    the drivers of earlier/ with a newer kernel
+    later/      today's drivers with a still newer kernel, which is what a host of earlier/ upgrades to
+    ended/      that kernel once branch 580 has given way to 595, in the way that 570 gave way to 580
     nvidia/     NVIDIA's own repository, with newer packages of the same names
 """
 
@@ -21,9 +23,11 @@ from testlab.base import SHARED, run, write
 
 KERNEL = platform.release()
 LINE = KERNEL.split("-", 2)[-1]  # As "generic" in 6.8.0-50-generic.
-NEXT_KERNEL = f"99.1.0-1-{LINE}"
+PATCHED_KERNEL, NEXT_KERNEL = f"99.0.0-1-{LINE}", f"99.1.0-1-{LINE}"
 STANDINS = SHARED / "linux" / "standins"
 _PERSISTENCE = "[Service]\nExecStart=/usr/bin/nvidia-persistenced --user nvidia-persistenced --no-persistence-mode\n"
+# As systemd's trigger and dh_installsystemd's scripts do for a package with a unit.
+_RELOAD = {"postinst": "[ ! -d /run/systemd/system ] || systemctl daemon-reload"}
 # As in DKMS's common.postinst: a kernel without headers is skipped, and a failed build fails the package.
 _DKMS_POSTINST = """set -e
 for kernel in $(uname -r) $(ls /boot | sed -n 's/^vmlinuz-//p' | sort -V | tail -n 1); do
@@ -48,7 +52,8 @@ class _Repository:
     def __init__(self, folder, origin, binaries):
         self.folder, self.origin, self.binaries = folder, origin, binaries
         label = "NVIDIA CUDA" if origin == "NVIDIA" else origin
-        write(folder / "Release", f"Origin: {origin}\nLabel: {label}\nDate: Thu, 01 Jan 2026 00:00:00 UTC\n")
+        release = f"Origin: {origin}\nLabel: {label}\nSuite: noble-security\nDate: Thu, 01 Jan 2026 00:00:00 UTC\n"
+        write(folder / "Release", release)
 
     def deb(self, name, version, files=None, scripts=None, arch="amd64", **fields):
         control = f"Package: {name}\nVersion: {version}\nArchitecture: {arch}\nMaintainer: gpulab tests\n"
@@ -79,7 +84,7 @@ class _Repository:
         return {
             "libnvidia-compute": (libraries | {"usr/share/nvidia/library-version": driver}, {"postinst": "ldconfig"}),
             "nvidia-utils": ({"usr/bin/nvidia-smi": self.binaries["nvidia-smi"]}, {}),
-            "nvidia-compute-utils": ({"lib/systemd/system/nvidia-persistenced.service": _PERSISTENCE}, {}),
+            "nvidia-compute-utils": ({"lib/systemd/system/nvidia-persistenced.service": _PERSISTENCE}, _RELOAD),
             "nvidia-kernel-source": ({f"usr/src/{name}-{driver}/kind": _kind(flavour)}, {}),
             "nvidia-dkms": ({}, build),
         }.get(template.partition("-{")[0], ({}, {}))
@@ -107,7 +112,7 @@ class _Repository:
         if "server" in series:
             # No dependency on the driver is assumed: Ubuntu has upgraded the fabric manager alone before.
             files = {"usr/share/nvidia/fabric-version": driver}
-            self.deb(f"nvidia-fabricmanager-{driver[:3]}", version, files, **_one_of("nvidia-fabricmanager"))
+            self.deb(f"nvidia-fabricmanager-{driver[:3]}", version, files, _RELOAD, **_one_of("nvidia-fabricmanager"))
             self.deb(f"libnvidia-nscq-{driver[:3]}", version, **_one_of("libnvidia-nscq"))
 
     def kernel(self, kernel, version):
@@ -146,6 +151,18 @@ class _Repository:
             if row["kernel"] == signed:
                 self.signed_modules(row["series"], row["version"], kernel, version)
 
+    def end(self, series, version, successor, kernel_version):
+        """Every package of the branch becomes one that only depends on its successor."""
+        templates = {row["package"]: version for row in _table("ubuntu-packages.csv")}
+        templates[f"linux-modules-nvidia-{{flavour}}-{LINE}"] = kernel_version
+        names = {
+            template.format(series=series, flavour=flavour): each
+            for template, each in templates.items()
+            for flavour in _flavours(series)
+        }
+        for name, each in names.items():
+            self.deb(name, each, depends=name.replace(series, successor, 1))
+
     def seal(self):
         data = (self.folder / "Packages").read_bytes()
         with (self.folder / "Release").open("a") as release:
@@ -178,11 +195,15 @@ def _binaries(smi_version, extra_cuda_functions):
 def build(folder, smi, smi_version, extra_cuda_functions):
     binaries = {"nvidia-smi": smi, **dict(_binaries(smi_version, extra_cuda_functions))}
     rows = _table("ubuntu-drivers.csv")
-    ubuntu, earlier, later = (_Repository(folder / name, "Ubuntu", binaries) for name in ("ubuntu", "earlier", "later"))
+    names = ("ubuntu", "earlier", "patched", "later", "ended")
+    ubuntu, earlier, patched, later, ended = (_Repository(folder / name, "Ubuntu", binaries) for name in names)
     ubuntu.ubuntu(rows, KERNEL, "1.2", "current")
     earlier.ubuntu([row for row in rows if row["kernel"] == "earlier"], KERNEL, "1.1", "earlier")
+    patched.ubuntu([row for row in rows if row["kernel"] == "earlier"], PATCHED_KERNEL, "2.0", "earlier")
     later.ubuntu([row for row in rows if row["kernel"] == "current"], NEXT_KERNEL, "2.1", "current")
+    ended.ubuntu([row for row in rows if row["series"] == "595"], NEXT_KERNEL, "2.1", "")
+    ended.end("580", "580.142-0ubuntu1.24.04.1", "595", "2.1")
     nvidia = _Repository(folder / "nvidia", "NVIDIA", binaries)
     nvidia.driver("580", "580.178.04-0ubuntu1")
-    for each in (ubuntu, earlier, later, nvidia):
+    for each in (ubuntu, earlier, patched, later, ended, nvidia):
         each.seal()

@@ -1,7 +1,7 @@
 ---
 argument_specs:
   main:
-    short_description: Install, hold or repair NVIDIA's driver
+    short_description: Install, set up or repair NVIDIA's driver
     description: It reboots only as `gpulab_reboot` allows.
     options:
       nvidia_driver_reboot_timeout:

@@ -40,14 +40,17 @@
     - name: Look at the driver after the reboot
       ansible.builtin.include_role: *plan_again
 
-- name: Keep the driver working through upgrades
-  ansible.builtin.include_tasks: setup.yml
-  when: gpulab_plan.driver_setup | length > 0
-
 - name: Stop if the new driver does not work
   ansible.builtin.fail:
     msg: "The driver was installed, but it has not taken over. {{ gpulab_plan.driver_state }}."
   when: gpulab_plan.driver_action in ['install', 'rebuild'] and not ansible_check_mode
+
+- name: Leave a driver that is no longer gpulab's
+  ansible.builtin.import_tasks: leave.yml
+
+- name: Keep the driver working through upgrades
+  ansible.builtin.include_tasks: setup.yml
+  when: gpulab_plan.driver_setup.files is defined
 
 - name: Run the user's nvidia_driver_after
   ansible.builtin.include_tasks:

@@ -10,3 +10,9 @@
   ansible.builtin.debug:
     msg: "{{ __nvidia_driver_setup.trouble | join(' ') }}"
   when: __nvidia_driver_setup.trouble | default([]) | length > 0
+
+- name: See whether a kernel has to wait
+  ansible.builtin.include_role:
+    name: preflight
+    tasks_from: plan
+  when: gpulab_plan.driver_setup.look_again and not ansible_check_mode

@@ -14,6 +14,7 @@
     dkms: "{{ __nvidia_driver_choice.dkms }}"
     kernels: "{{ __nvidia_driver_choice.kernels }}"
     restart: "{{ __nvidia_driver_choice.restart }}"
+    release: "{{ __nvidia_driver_choice.release | default([]) }}"
     network: "{{ __gpulab_network }}"
   become: true
   register: __nvidia_driver_install

@@ -31,6 +31,11 @@
     name: workspace
     tasks_from: origins
 
+- name: Leave the driver to Ubuntu
+  ansible.builtin.import_role:
+    name: nvidia_driver
+    tasks_from: leave
+
 - name: Tidy up
   ansible.builtin.import_role:
     name: workspace

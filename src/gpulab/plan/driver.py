@@ -142,6 +142,8 @@ def plan_driver(needs: Needs, wanted: bool) -> DriverPlan:
     objection = needs.objection(loaded, pinned=not unmanaged) if loaded else None
     if not unmanaged and not facts.runfile_driver:
         objection = objection or installed.wrong_kind or installed.next_boot_fault
+        if installed.next_driver and (reason := needs.objection(installed.next_driver)):
+            objection = objection or f"kernel {facts.next_kernel} needs driver {installed.next_driver}, but {reason}"
     must_restart = not unmanaged and restart_asked(host)
     obstacle = reboot_obstacle(host)
     if loaded and not objection and not must_restart:
@@ -176,6 +178,7 @@ def plan_driver(needs: Needs, wanted: bool) -> DriverPlan:
             )
         if not loaded and not objection and installed.version and not needs.objection(installed.version):
             return _mend(host, installed.version, plan, restart)
+        installed.require_no_holds(f"{state}. It has to be replaced")
     # A module that is loaded may be carrying jobs, even when nvidia-smi no longer answers.
     if (loaded or facts.module_loaded) and obstacle:
         blocked = needs.unserved(loaded) if loaded else everything
@@ -199,7 +202,7 @@ def _mend(host: Host, installed: Version, plan: DriverPlan, restart: DriverPlan)
     if not facts.module_built and not tried:
         return replace(plan, action="rebuild", summary=f"Driver {installed} has no module for kernel {facts.kernel}")
     if facts.nouveau and not facts.nouveau_blocked:
-        return replace(plan, action="rebuild", summary="nouveau holds the GPU")
+        return replace(plan, action="rebuild", summary="nouveau or nova_core holds the GPU")
     if facts.module_built and (moved or tried):
         return restart
     fix = "Read 'sudo dmesg' and 'sudo dkms status' on the host."

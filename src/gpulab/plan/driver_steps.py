@@ -2,8 +2,34 @@
 
 from gpulab.fetch.own_files import as_file
 from gpulab.plan import driver_setup, installers, ubuntu_driver, windows_driver
-from gpulab.plan.driver import DriverPlan, Needs, why_unmanaged
-from gpulab.plan.steps import DRIVER_ROW, Plan, row
+from gpulab.plan.driver import DriverPlan, Needs, restart_asked, why_unmanaged
+from gpulab.plan.host import Host
+from gpulab.plan.steps import DRIVER_ROW, Plan, Row, row
+
+
+def _setup(driver: DriverPlan, host: Host) -> driver_setup.Setup:
+    if why_unmanaged(host):
+        return driver_setup.removal(host)
+    # A host that needs no driver any more may still have its rules.
+    if driver.action in ("install", "rebuild") or (driver.action == "none" and not host.facts.driver_settings):
+        return driver_setup.Setup()
+    return driver_setup.plan(host, loaded=driver.action != "restart" and bool(host.facts.smi.driver))
+
+
+def _add_setup(plan: Plan, setup: driver_setup.Setup) -> None:
+    plan.changes += [f"driver: {change}" for change in setup.changes]
+    plan.driver_setup = setup.arguments if setup.changes else {}
+
+
+def add_removal(plan: Plan, host: Host) -> None:
+    """When gpulab leaves a host, the driver stays and its rules go."""
+    _add_setup(plan, driver_setup.removal(host))
+    plan.writes = plan.writes or bool(plan.driver_setup)
+
+
+def held_kernel_rows(host: Host) -> list[Row]:
+    advice = "" if restart_asked(host) else driver_setup.held_kernel(host)
+    return [row(DRIVER_ROW, "kernel held back", advice, "behind")] if advice else []
 
 
 def add_driver(plan: Plan, driver: DriverPlan, needs: Needs) -> None:
@@ -23,18 +49,17 @@ def add_driver(plan: Plan, driver: DriverPlan, needs: Needs) -> None:
         plan.changes.append(f"driver: repair it ({driver.summary}), {reboot}")
     elif driver.action == "restart" and driver.may_reboot:
         plan.changes.append("driver: reboot")
-    notice = ""
-    if driver.action in ("keep", "hold", "restart", "deferred") and not why_unmanaged(host):
-        setup = driver_setup.plan(host, loaded=driver.action != "restart" and bool(host.facts.smi.driver))
-        plan.changes += [f"driver: {change}" for change in setup.changes]
-        plan.driver_setup, notice = setup.arguments if setup.changes else {}, setup.notice
+    setup = _setup(driver, host)
+    _add_setup(plan, setup)
     if driver.action == "restart" or driver.blocked:
         plan.unfinished = f"Driver: {driver.summary}. {driver.advice}".strip()
     if driver.action in ("restart", "deferred"):
         plan.rows.append(row(DRIVER_ROW, driver.summary, driver.advice, "reboot"))
+    elif not setup.changes and (held := held_kernel_rows(host)):
+        plan.rows += held
     elif not (host.gpus or host.settings.stack_specs(host.file, host.facts.os)):
         plan.rows.append(row(DRIVER_ROW, "not needed", "This host has no NVIDIA GPU.", "skipped"))
     elif driver.action in ("keep", "hold"):
-        plan.rows.append(row(DRIVER_ROW, driver.summary, notice))
+        plan.rows.append(row(DRIVER_ROW, driver.summary, "" if why_unmanaged(host) else driver_setup.notice(host)))
     elif driver.action != "none":
         plan.rows.append(row(DRIVER_ROW, "to install", state="behind"))

@@ -47,7 +47,7 @@ class HostFacts:
     # Linux
     kernel: str = ""
     secure_boot: bool = False
-    nouveau: bool = False
+    nouveau: bool = False  # Or its successor, nova_core.
     nouveau_blocked: bool = False
     module_loaded: str = ""
     module_built: bool = False
@@ -62,6 +62,7 @@ class HostFacts:
     next_module_built: bool = False
     kernel_packages: dict[str, str] = field(default_factory=dict)  # The installed metapackages, with their versions.
     driver_settings: dict[str, str] = field(default_factory=dict)  # By path: what gpulab wrote for the driver.
+    driver_updates: Record = field(default_factory=dict)  # The state of the program plan/driver_updates.py.
     services: Record = field(default_factory=dict)  # See gpu_facts._services. Empty without systemd.
     missing_for_runfiles: list[str] = field(default_factory=list)
     # Windows

@@ -4,16 +4,20 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from gpulab.base.errors import GpulabError
 from gpulab.base.version import Version
 from gpulab.catalog import Gpu
 from gpulab.plan.host import Host
 from gpulab.resolve.hardware import BLACKWELL, TURING
 
+PIN = "/etc/apt/preferences.d/gpulab-nvidia"
 SIGNED_MODULES = "linux-modules-nvidia-"
 _CORE = re.compile(r"(nvidia-(driver|headless(-no-dkms)?|utils|dkms)|libnvidia-compute)(-[0-9]+)?(-server)?(-open)?")
 _FABRIC_MANAGER = re.compile(r"nvidia-fabricmanager(-[0-9]+)?")
 # Ubuntu's updates carry the release in their revision: 580.142-0ubuntu0.24.04.1. NVIDIA's and the PPA's do not.
 _UBUNTU_UPDATE = re.compile(r"-[0-9]+ubuntu[0-9]+\.[0-9]{2}\.[0-9]{2}\.")
+# The release eded0ae wrote this pin when it installed a driver, and held the packages of that version.
+_PIN_WITH_HOLDS = re.compile(r"# Written by gpulab\.\nPackage: /nvidia/\nPin: version (\S+)\n")
 
 
 def upstream_version(package_version: str) -> Version | None:
@@ -69,6 +73,40 @@ class Installed:
         return self.has(SIGNED_MODULES)
 
     @property
+    def signed_flavour(self) -> str:
+        """As 580-server-open."""
+        pattern = rf"{SIGNED_MODULES}([0-9]+(-server)?(-open)?)-"
+        return max(
+            (found[1] for name in self.host.facts.driver_packages if (found := re.match(pattern, name))), default=""
+        )
+
+    @property
+    def needs_signed(self) -> bool:
+        """Whether a new kernel has a module only if Ubuntu has built one."""
+        return self.signed and (self.host.facts.secure_boot or not self.dkms)
+
+    @property
+    def held(self) -> list[str]:
+        return sorted(name for name, each in self.host.facts.driver_packages.items() if each["held"])
+
+    @property
+    def held_by_gpulab(self) -> list[str]:
+        facts = self.host.facts
+        pin = _PIN_WITH_HOLDS.match(facts.driver_settings.get(PIN, ""))
+        return [name for name in self.held if pin and facts.driver_packages[name]["version"] == pin[1]]
+
+    @property
+    def held_by_administrator(self) -> list[str]:
+        return [name for name in self.held if name not in self.held_by_gpulab]
+
+    def require_no_holds(self, reason: str) -> None:
+        if held := self.held_by_administrator:
+            raise GpulabError(
+                f"{reason}, but the driver is held with apt-mark, and gpulab did not set that hold.",
+                f"Run 'sudo apt-mark unhold {' '.join(held)}' on the host, or keep the driver with driver: unmanaged.",
+            )
+
+    @property
     def broken(self) -> bool:
         return any(each.get("broken") for each in self.host.facts.driver_packages.values())
 
@@ -96,9 +134,16 @@ class Installed:
         return None
 
     @property
+    def next_driver(self) -> Version | None:
+        """What the next boot installs, with the signed module for its kernel."""
+        facts = self.host.facts
+        update = facts.driver_updates.get("ready", {}).get(facts.next_kernel)
+        return Version(update["driver"]) if update and not facts.next_module_built else None
+
+    @property
     def next_boot_fault(self) -> str | None:
         """A signed module for a newer kernel may need a newer driver. With DKMS, driver_setup builds the module."""
         facts = self.host.facts
-        if self.signed and not self.dkms and facts.next_kernel and not facts.next_module_built:
+        if self.signed and not self.dkms and facts.next_kernel and not (facts.next_module_built or self.next_driver):
             return f"the next boot starts kernel {facts.next_kernel}, which has no module of this driver"
         return None

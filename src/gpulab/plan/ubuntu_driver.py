@@ -97,7 +97,7 @@ def _additions(needs: Needs, installed: Installed, packages: _Packages, fitting:
     if installed.broken or not facts.module_built:
         # An old driver often does not build for a new kernel. No module is loaded, so nobody loses by the change.
         newer = any(offer.version > version and offer.branch == version.major for offer in fitting)
-        replaceable = installed.from_ubuntu and not facts.module_loaded
+        replaceable = installed.from_ubuntu and not facts.module_loaded and not installed.held_by_administrator
         if not installed.dkms or (replaceable and (newer or (installed.broken and fitting))):
             return None
         if facts.secure_boot and installed.from_ubuntu:
@@ -147,7 +147,8 @@ def choose_packages(needs: Needs, packages: list[Mapping[str, Any]], rebuild: bo
     if rebuild and installed.version:
         if (additions := _additions(needs, installed, packages, fitting)) is not None:
             same = {"version": str(installed.version), "dkms": installed.dkms, "kernels": [facts.kernel]}
-            return {"packages": additions, **same, "restart": False}
+            return {"packages": additions, **same, "restart": False, "release": []}
+        installed.require_no_holds(f"Driver {installed.version} cannot be repaired as it is, and has to be replaced")
         if facts.module_loaded and (obstacle := reboot_obstacle(host)):
             part = "fabric manager" if installed.lacks_fabric_manager else "module or nvidia-smi"
             raise GpulabError(
@@ -164,7 +165,9 @@ def choose_packages(needs: Needs, packages: list[Mapping[str, Any]], rebuild: bo
             "Enable Ubuntu's 'restricted' component, change the pin, or install a driver and set driver: unmanaged.",
         )
     unknown = {gpu.pci_id for gpu in host.gpus if not gpu.capability}
-    wants_signed, server = facts.secure_boot or installed.signed, installed.server or facts.nvswitch
+    # Under an exact pin, only DKMS has a module for every kernel to come.
+    wants_signed = facts.secure_boot or (installed.signed and host.target.driver.kind != "exact")
+    server = installed.server or facts.nvswitch
 
     def preference(offer: Offer) -> tuple[object, ...]:
         has_signed = wants_signed and bool(_signed_modules(needs, offer, packages)[0])
@@ -193,6 +196,7 @@ def choose_packages(needs: Needs, packages: list[Mapping[str, Any]], rebuild: bo
         "dkms": not signed,
         "kernels": kernels,
         "restart": only_after_reboot or other_kind,
+        "release": installed.held_by_gpulab,
     }
 
 

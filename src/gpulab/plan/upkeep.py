@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from gpulab.base.errors import GpulabError
 from gpulab.base.text import listed, suggest
-from gpulab.plan import driver, health, overview, publish, records, verification
+from gpulab.plan import driver, driver_steps, health, overview, publish, records, verification
 from gpulab.plan.builds import Description, title, wanted_id
 from gpulab.plan.choose import entry_for, is_ruled_out
 from gpulab.plan.host import Host, require_supported
@@ -54,7 +54,7 @@ def plan_verify(host: Host) -> Plan:
         if not host.facts.smi.driver:
             raise GpulabError(f"No driver answers ({host.facts.smi.complaint}).", "Run site.yml.")
         plan.rows.append(row(DRIVER_ROW, str(host.facts.smi.driver)))
-    plan.rows += health.rows(host)
+    plan.rows += health.rows(host) + driver_steps.held_kernel_rows(host)
     if missing:
         plan.missing = f"Not installed on this host: {', '.join(missing)}. Run site.yml."
     return plan
@@ -195,6 +195,7 @@ def plan_remove(host: Host, only: Sequence[str] | None = None) -> Plan:
     plan.withdrawals, plan.everything = sorted(host.facts.published), True
     plan.writes = bool(host.facts.has_records or host.facts.serial)
     plan.changes = [f"remove every stack, and gpulab's files in {host.facts.root}"] * plan.writes
+    driver_steps.add_removal(plan, host)
     return plan
 
 

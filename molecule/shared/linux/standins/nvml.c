@@ -1,7 +1,7 @@
 /* Stand-in libnvidia-ml.so.1, enough for the real nvidia-smi. SMI_VERSION is that program's own version. */
 #include "machine.h"
 
-enum { OK = 0, NOT_SUPPORTED = 3, NOT_FOUND = 6, DRIVER_NOT_LOADED = 9, GPU_IS_LOST = 15, VERSION_MISMATCH = 18 };
+enum { OK = 0, NOT_SUPPORTED = 3, NO_PERMISSION = 4, NOT_FOUND = 6, DRIVER_NOT_LOADED = 9, GPU_IS_LOST = 15, VERSION_MISMATCH = 18 };
 typedef unsigned long long bytes;
 typedef struct { char legacy[16]; unsigned domain, bus, device, id, subsystem; char bus_id[32]; } pci_info;
 typedef struct { unsigned version; bytes total, reserved, free, used; } memory_info;
@@ -67,6 +67,14 @@ int nvmlDeviceGetHandleByUUID(const char *uuid, void **device) {
     if (!nvmlDeviceGetUUID(handles + i, own, sizeof own) && !strcmp(own, uuid)) return nvmlDeviceGetHandleByIndex_v2(i, device);
   return NOT_FOUND;
 }
+
+int nvmlDeviceSetPersistenceMode(void *device, int on) {
+  FILE *file = fopen("/run/standin/persistence", "w");
+  if (!file) return NO_PERMISSION;
+  fprintf(file, "nvidia-smi --%spersistence-mode\n", on ? "" : "no-");
+  return fclose(file);
+}
+int nvmlDeviceGetPersistenceMode(void *device, int *on) { *on = 0; return OK; }
 
 /* A card lacks each of these fields until a test writes its file. */
 #define FIELD(name, target) (value(device, name, -1) < 0 ? NOT_SUPPORTED : (target = value(device, name, 0), OK))

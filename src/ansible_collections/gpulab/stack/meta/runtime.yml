@@ -5,6 +5,7 @@ plugin_routing:
     apt_driver: &on_host
       action_plugin: gpulab.stack.on_host
     apt_hold: *on_host
+    apt_leave: *on_host
     conda_prefix: *on_host
     installer: *on_host
     overlay: *on_host

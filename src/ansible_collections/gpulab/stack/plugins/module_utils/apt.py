@@ -11,6 +11,8 @@ from ansible_collections.gpulab.stack.plugins.module_utils.root import StepError
 
 LOCK_SECONDS = 600
 PIN = "/etc/apt/preferences.d/gpulab-nvidia"
+UPDATES = "/usr/local/sbin/gpulab-driver-updates"
+UPDATES_UNIT = "/etc/systemd/system/gpulab-driver-updates.service"
 _BRANCH_IN_NAME = re.compile(r"((lib)?nvidia-|xserver-xorg-video-nvidia-)[a-z0-9-]*?\b[0-9]{3}\b.*")
 _FAMILY = re.compile(r"(lib)?nvidia-|xserver-xorg-video-nvidia|libnvsdm|cuda-drivers")
 _OWN_VERSION = ("nvidia-settings", "nvidia-modprobe")  # Ubuntu builds these from other sources than the driver's.
@@ -39,11 +41,14 @@ def driver_packages() -> dict[str, dict[str, Any]]:
 
 
 def attempt(*command: str) -> tuple[int | None, str]:
-    """Wait while another program, such as unattended-upgrades, holds one of apt's locks."""
+    """Wait while another program, such as unattended-upgrades, holds one of apt's locks.
+
+    Packages' scripts cannot reach systemd, since its daemon-reload takes the GPUs from running containers.
+    """
     os.environ.update(DEBIAN_FRONTEND="noninteractive", NEEDRESTART_SUSPEND="1")
     deadline = time.monotonic() + LOCK_SECONDS
     while True:
-        status, output = output_of(*command, seconds=3600)
+        status, output = output_of("env", "SYSTEMD_OFFLINE=1", *command, seconds=3600)
         busy = status and re.search("Could not get lock|locked by another process", output)
         if not busy or time.monotonic() > deadline:
             return status, re.sub(r"(?<=://)[^/\s]*@", "", output)
@@ -53,14 +58,5 @@ def attempt(*command: str) -> tuple[int | None, str]:
 def run(*command: str) -> str:
     status, output = attempt(*command)
     if status != 0:
-        raise StepError(f"'{' '.join(command[:2])}' failed:\n{tail(output) or 'there is no such program'}")
+        raise StepError(f"'{' '.join(command[:2])}' failed:\n{tail(output)}")
     return output
-
-
-def mark(state: str) -> list[str]:
-    """Hold or unhold the driver's packages, apart from the signed modules."""
-    packages = {name: each for name, each in driver_packages().items() if not name.startswith(_SIGNED_MODULES)}
-    names = sorted(name for name, each in packages.items() if each["held"] != (state == "hold"))
-    if names:
-        run("apt-mark", state, *names)
-    return names

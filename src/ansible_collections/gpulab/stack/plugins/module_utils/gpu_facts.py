@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import platform
 import re
@@ -17,10 +18,13 @@ from ansible_collections.gpulab.stack.plugins.module_utils.root import SYSTEM_PA
 WSL_SMI = "/usr/lib/wsl/lib/nvidia-smi"
 SMI_SECONDS = 45
 FABRIC_MANAGER = "nvidia-fabricmanager.service"
+NOUVEAU_MODULES = ("nouveau", "nova", "nova_core")  # The kernel's own drivers, which take a card from NVIDIA's.
+BLACKLIST = Path("/etc/modprobe.d/gpulab-nouveau.conf")
 _PCI = Path("/sys/bus/pci/devices")
 _SECURE_BOOT = Path("/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c")
 _PERSISTENCE = Path("/etc/systemd/system/nvidia-persistenced.service.d/gpulab.conf")
-_SETTINGS = (apt.PIN, "/etc/apt/apt.conf.d/51gpulab-nvidia", str(_PERSISTENCE))
+_APT_SETTINGS = ("/etc/apt/apt.conf.d/51gpulab-nvidia", "/etc/apt/apt.conf.d/52gpulab-driver-updates")
+_SETTINGS = (apt.PIN, *_APT_SETTINGS, apt.UPDATES, apt.UPDATES_UNIT, str(_PERSISTENCE))
 _CSV = "--format=csv,noheader"
 _FIELDS = (
     "pci.device_id",
@@ -135,6 +139,21 @@ def module_built(kernel: str) -> bool:
     return "/nvidia.ko" in _read(f"/lib/modules/{kernel}/modules.dep")
 
 
+def nouveau_loaded() -> bool:
+    return any(os.path.exists(f"/sys/module/{name}") for name in NOUVEAU_MODULES)
+
+
+def nouveau_blocked() -> bool:
+    return all(f"blacklist {name}\n" in _read(BLACKLIST) for name in NOUVEAU_MODULES)
+
+
+def _driver_updates() -> Params:
+    try:
+        return dict(json.loads(_read("/var/lib/gpulab-driver-updates/state.json")))
+    except ValueError:
+        return {}
+
+
 def next_kernel() -> str:
     """The newest kernel of the running one's flavour, if it came after the boot. An older one was not chosen."""
 
@@ -181,8 +200,8 @@ def look() -> Params:
         "xid_lines": _xid_lines() if loaded else [],
         "users": processes.logged_in_users(),
         "secure_boot": _read(_SECURE_BOOT).endswith("\1"),
-        "nouveau": os.path.exists("/sys/module/nouveau"),
-        "nouveau_blocked": os.path.exists("/etc/modprobe.d/gpulab-nouveau.conf"),
+        "nouveau": nouveau_loaded(),
+        "nouveau_blocked": nouveau_blocked(),
         "module_loaded": loaded,
         "module_built": module_built(platform.release()),
         "next_kernel": coming,
@@ -191,5 +210,6 @@ def look() -> Params:
         "driver_packages": apt.driver_packages(),
         "kernel_packages": _kernel_packages() if cards else {},
         "driver_settings": {path: text for path in _SETTINGS if (text := _read(path))},
+        "driver_updates": _driver_updates(),
         "services": _services(nvswitch),
     }

@@ -5,9 +5,9 @@ import os
 import platform
 from pathlib import Path
 
-from ansible_collections.gpulab.stack.plugins.module_utils import apt, dkms, network
+from ansible_collections.gpulab.stack.plugins.module_utils import apt, dkms, gpu_facts, network
 from ansible_collections.gpulab.stack.plugins.module_utils.entry import Params, main
-from ansible_collections.gpulab.stack.plugins.module_utils.root import Root, StepError, tail, write_file
+from ansible_collections.gpulab.stack.plugins.module_utils.root import Root, StepError, remove, tail, write_file
 
 DOCUMENTATION = """
 module: apt_driver
@@ -31,11 +31,14 @@ options:
   restart:
     description: Whether the driver needs a reboot even if no other version is loaded.
     type: bool
+  release:
+    description: The packages that gpulab itself has held.
+    type: list
+    required: false
 """
 
 
 _OPTIONS = ("--yes", "--no-install-recommends", "--allow-downgrades", "-o", "Dpkg::Options::=--force-confold")
-_NOUVEAU = Path("/etc/modprobe.d/gpulab-nouveau.conf")
 
 
 def _install(packages: list[str], connection: list[str]) -> list[str]:
@@ -56,36 +59,39 @@ def _install(packages: list[str], connection: list[str]) -> list[str]:
             "A new kernel often needs a newer driver: pin one with 'driver:', and run again."
         )
     if missing or any(each["broken"] for name, each in found.items() if "nvidia" in name):
-        raise StepError(f"'apt-get install' failed:\n{tail(output) or 'there is no such program'}")
+        raise StepError(f"'apt-get install' failed:\n{tail(output)}")
     return [f"The driver is installed, but apt could not set up another package: {tail(output, 4)}"]
 
 
-def _install_pinned(packages: list[str], connection: list[str]) -> list[str]:
+def _install_pinned(packages: list[str], connection: list[str], held: list[str]) -> list[str]:
     """The pin brings the dependencies in the same version. apt_hold replaces it with the lasting one."""
     pin, versions = Path(apt.PIN), [each.partition("=")[2] for each in packages if "=" in each]
     before = pin.read_text() if pin.exists() else ""
     rules = (f"\nPackage: /nvidia/:any\nPin: version {each}\nPin-Priority: 1001\n" for each in dict.fromkeys(versions))
-    held = []
     try:
+        if held:
+            apt.run("apt-mark", "unhold", *held)
         if versions:
             write_file(pin, "# Written by gpulab.\n" + "".join(rules))
-            held = apt.mark("unhold")
         return _install(packages, connection)
     except StepError:
-        write_file(pin, before)
+        remove(pin)
+        if before:
+            write_file(pin, before)
         if held:
-            apt.mark("hold")
+            apt.attempt("apt-mark", "hold", *held)
         raise
 
 
 def _block_nouveau() -> None:
-    if not _NOUVEAU.exists():
-        write_file(_NOUVEAU, "# Written by gpulab.\nblacklist nouveau\noptions nouveau modeset=0\n")
+    if not gpu_facts.nouveau_blocked():
+        lines = "".join(f"blacklist {name}\n" for name in gpu_facts.NOUVEAU_MODULES)
+        write_file(gpu_facts.BLACKLIST, f"# Written by gpulab.\n{lines}options nouveau modeset=0\n")
         try:
             if os.path.exists("/usr/sbin/update-initramfs"):
                 apt.run("update-initramfs", "-u")
         except BaseException:
-            _NOUVEAU.unlink()  # So that the next run tries again.
+            gpu_facts.BLACKLIST.unlink()  # So that the next run tries again.
             raise
 
 
@@ -93,17 +99,26 @@ def act(root: Root, params: Params) -> Params:
     with root.step(), network.for_apt(params) as connection:
         # This finishes what an interrupted run began. It fails again on a module that does not build.
         apt.attempt("dpkg", "--configure", "--pending")
-        warnings = _install_pinned(params["packages"], connection)
+        warnings = _install_pinned(params["packages"], connection, params["release"] or [])
         for kernel in (params["kernels"] or [platform.release()]) if params["dkms"] else []:
             dkms.build(params["version"], kernel)
         _block_nouveau()
         loaded = Path("/sys/module/nvidia/version")
-        in_the_way = loaded.exists() and loaded.read_text().strip() != params["version"]
-        restart = bool(params["restart"]) or in_the_way or os.path.exists("/sys/module/nouveau")
+        in_the_way = loaded.read_text().strip() != params["version"] if loaded.exists() else gpu_facts.nouveau_loaded()
+        restart = bool(params["restart"]) or in_the_way
         boot_id = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
         root.write("driver", {"version": params["version"], "boot_id": boot_id, "restart": restart})
     return {"changed": True, "trouble": warnings}
 
 
 if __name__ == "__main__":
-    main(act, packages="list", version="str", dkms="bool", kernels="list", restart="bool", **network.TYPES)
+    main(
+        act,
+        packages="list",
+        version="str",
+        dkms="bool",
+        kernels="list",
+        restart="bool",
+        release="list?",
+        **network.TYPES,
+    )

@@ -1,6 +1,7 @@
 #!/usr/bin/python
 from __future__ import annotations
 
+import os
 from pathlib import Path
 
 from ansible_collections.gpulab.stack.plugins.module_utils import apt, dkms, gpu_facts, network
@@ -22,29 +23,38 @@ author: The gpulab contributors
 extends_documentation_fragment: [gpulab.stack.outside]
 options:
   setup:
-    description: The plan's C(driver_setup). Without it, the driver's packages are held.
+    description: The plan's C(driver_setup).
     type: dict
 """
 
 
-def _prepare_kernels(params: Params, setup: Params) -> tuple[bool, list[str]]:
-    """The driver works now, so a failure here is a warning. Returns whether anything changed, and the warnings."""
-    changed = False
+def _prepare_kernels(setup: Params, connection: list[str]) -> list[str]:
+    """The driver works now, so a failure here is a warning."""
+    warnings = []
     try:
-        if setup["headers"]:
-            with network.for_apt(params) as connection:
-                apt.attempt("apt-get", "update", *connection)
-                apt.run("apt-get", "install", "--yes", "--no-install-recommends", *connection, *setup["headers"])
-            changed = True
+        if setup["packages"]:
+            apt.attempt("apt-get", "update", *connection)
+            apt.run("apt-get", "install", "--yes", "--no-install-recommends", *connection, *setup["packages"])
         if setup["build_for"]:
-            changed |= dkms.build(setup["version"], setup["build_for"])
+            dkms.build(setup["version"], setup["build_for"])
     except StepError as error:
-        return changed, [f"The next kernel may start without the driver. {error}"]
-    return changed, []
+        warnings.append(f"The next kernel may start without the driver. {error}")
+    status, output = apt.attempt(apt.UPDATES, "prepare", *connection)
+    return warnings + [f"The driver's updates could not be prepared: {tail(output, 4)}"] * (status != 0)
+
+
+def _enable_updates(start: bool) -> None:
+    unit = Path(apt.UPDATES_UNIT)
+    link = unit.parent / "multi-user.target.wants" / unit.name
+    if not os.path.lexists(link):
+        link.parent.mkdir(exist_ok=True)
+        link.symlink_to(unit)
+    if start:  # Only a service that has started is stopped at the shutdown.
+        output_of("systemctl", "start", unit.name)
 
 
 def _start_fabric_manager() -> None:
-    if apt.attempt("systemctl", "start", gpu_facts.FABRIC_MANAGER)[0] != 0:
+    if output_of("systemctl", "start", gpu_facts.FABRIC_MANAGER, seconds=3600)[0] != 0:
         log = output_of("journalctl", "--boot", "--no-pager", "--output=cat", "--unit", gpu_facts.FABRIC_MANAGER)[1]
         raise StepError(
             f"The fabric manager does not start, so CUDA fails with error 802:\n{tail(log, 5)}\n"
@@ -53,30 +63,26 @@ def _start_fabric_manager() -> None:
 
 
 def act(root: Root, params: Params) -> Params:
+    """systemd is never reloaded, since that takes the GPUs from running containers. The next boot reads the files."""
     setup = params["setup"]
-    with root.step():
-        if not setup:
-            held = apt.mark("hold")
-            return {"changed": bool(held), "held": held}
+    with root.step(), network.for_apt(params) as connection:
+        if setup["release"]:  # First, since the old pin is the proof that the holds are gpulab's.
+            apt.run("apt-mark", "unhold", *setup["release"])
         for path, text in setup["files"].items():
             if text:
                 write_file(Path(path), text)
             else:
                 remove(Path(path))
-        if setup["release"]:
-            apt.run("apt-mark", "unhold", *setup["release"])
-        built, warnings = _prepare_kernels(params, setup)
-        if setup["persistence"]:
-            apt.run("systemctl", "daemon-reload")
+        _enable_updates(setup["start"])
+        warnings = _prepare_kernels(setup, connection)
         if setup["persistence"] and setup["start"]:
-            status, output = apt.attempt("systemctl", "restart", "nvidia-persistenced.service")
-            warnings += [f"The persistence daemon does not start: {tail(output, 4)}"] * (status != 0)
+            status, output = output_of("nvidia-smi", "--persistence-mode=1")
+            warnings += [f"Persistence mode is off until the next boot: {tail(output, 4)}"] * (status != 0)
         if setup["fabric_manager"]:
-            apt.run("systemctl", "enable", gpu_facts.FABRIC_MANAGER)
+            apt.run("systemctl", "enable", "--no-reload", gpu_facts.FABRIC_MANAGER)
         if setup["fabric_manager"] and setup["start"]:
             _start_fabric_manager()
-    changed = built or any(setup[key] for key in ("files", "release", "fabric_manager"))
-    return {"changed": changed, "held": [], "trouble": warnings}
+    return {"changed": True, "trouble": warnings}
 
 
 if __name__ == "__main__":
