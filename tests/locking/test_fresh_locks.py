@@ -133,6 +133,16 @@ def test_a_tested_dependency_can_be_upgraded_but_not_to_one_that_is_known_to_bre
     assert run_lock(NEWEST, "--upgrade-package", "numpy")[0].packages["numpy"].startswith("2.5.")
 
 
+def test_an_upgraded_package_takes_a_tested_one_along_no_further_than_it_must(run_lock, tomorrow):
+    stack = f"{JAX}, packages: [tabulate]"
+    run_lock(stack)
+    with tomorrow([("tabulate", "99.0", "optree>=8"), ("optree", "8.0"), ("optree", "9.0")]):
+        for options in (("--upgrade-package", "tabulate"), ("--upgrade",)):
+            entry, said = run_lock(stack, *options)
+            assert (entry.packages["tabulate"], entry.packages["optree"]) == ("99.0", "8.0")
+            assert "optree 8.0 in place of" in said
+
+
 @pytest.mark.parametrize(
     ("stack", "wheel", "instead", "reason"),
     [

@@ -12,6 +12,11 @@ def plain_version(text: str) -> Version | None:
     return Version(found[0]) if found else None
 
 
+def is_for_gpus(name: str) -> bool:
+    """Training on a CPU says nothing about such a package, and each variant has its own."""
+    return name.startswith(("nvidia-", "cuda-", "jax-cuda")) or name == "triton"
+
+
 def _versions(name: str, packages: Mapping[str, str]) -> list[Version]:
     texts = (text for each, text in packages.items() if re.fullmatch(rf"{name}(-cu[0-9]+)?", each))
     return sorted(filter(None, map(plain_version, texts)))

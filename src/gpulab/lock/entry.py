@@ -204,14 +204,14 @@ class EntryLocker:
             preferred = {name: version for name, version in old.items() if name not in asked}
             first = sorted(asked & old.keys() - set(chooser.stack.framework.packages))
             requirements = [*first, *request.requirements]
-            return chooser.as_asked(replace(request, requirements=requirements, preferred=preferred, cutoff=None))
+            return chooser.with_upgrades(replace(request, requirements=requirements, preferred=preferred, cutoff=None))
         before, freed = (self.old.packages, set(self.old.upgraded)) if self.old else ({}, set())
         stay = set() if self.upgrade.everything else freed - asked
         preferred = {name: before[name] for name in sorted(stay) if name in before}
         request = replace(request, undated=request.undated | freed | asked, preferred=preferred)
         if request.cutoff:
-            return chooser.as_asked(request)
-        return chooser.fresh(request, freed | asked, *self._before_the_edit(chooser.stack, chooser.release))
+            return chooser.of_its_day(request)
+        return chooser.fresh(request, asked, self._before(chooser.stack, chooser.release))
 
     def _upgraded(self, chosen: packages.Chosen, request: pypi.Request, kept: LockedStack | None) -> tuple[str, ...]:
         """The packages that nothing holds back from now on."""
@@ -222,21 +222,22 @@ class EntryLocker:
             sorted({*moved, *(self.old.upgraded if self.old else ())} & chosen.pinned.keys() - request.undated)
         )
 
-    def _before_the_edit(self, stack: Stack, release: Release) -> tuple[dict[str, str], bool]:
-        """The pins that an edit leaves where it can, and whether an earlier pin of the user's had moved any of them."""
-        if not self.old or self.upgrade.everything or self._flaws(stack):
-            return {}, False
+    def _before(self, stack: Stack, release: Release) -> packages.Before:
+        if not self.old:
+            return packages.Before({})
         old = next((each for each in self.old.all_variants if each.variant == stack.variant), self.old)
         version, python = old.version(stack.spec.framework), old.version("python")
         same = version and python and (version.series, python.series) == (release.version.series, stack.python.series)
-        if not same or any(note.startswith(packages.AS_OF_NOTE) for note in old.notes):
-            return {}, False
+        upgraded = {name: each for name, each in old.packages.items() if same and name in old.upgraded}
+        was_dated = any(note.startswith(packages.AS_OF_NOTE) for note in old.notes)
+        if not same or was_dated or self.upgrade.everything or self._flaws(stack):
+            return packages.Before(upgraded)
         pins = {
             name: each
             for name, each in old.packages.items()
-            if name not in self.upgrade.packages and (old.variant == stack.variant or not tested.is_for_gpus(name))
+            if name not in self.upgrade.packages and (old.variant == stack.variant or not wheels.is_for_gpus(name))
         }
-        return pins, version != release.version or tested.departs(old.notes)
+        return packages.Before(upgraded, pins, version != release.version or tested.departs(old.notes))
 
     def _with_toolkit(self, entry: LockedStack, stack: Stack) -> LockedStack:
         old = None if self.upgrade.everything else self.old

@@ -6,6 +6,7 @@ from packaging.version import Version as PackageVersion
 
 from gpulab.base.version import Version
 from gpulab.catalog import BrokenPackage
+from gpulab.cuda.wheels import is_for_gpus
 from gpulab.frameworks import pins
 from gpulab.lock.model import LockedStack
 from gpulab.resolve.model import Stack, Target
@@ -14,6 +15,7 @@ from gpulab.resolve.model import Stack, Target
 def known(stack: Stack, version: Version, target: Target) -> list[BrokenPackage]:
     """The catalog speaks of published builds only."""
     rows = [] if stack.own_wheel else target.catalog.broken_packages
+    rows = [row for row in rows if stack.cuda or not is_for_gpus(row.name)]
     return [row for row in rows if row.framework == stack.spec.framework and row.first <= version < row.below]
 
 

@@ -29,6 +29,15 @@ class Chosen:
 
 
 @dataclass(frozen=True)
+class Before:
+    """What an earlier lock of the stack hands on."""
+
+    upgraded: Mapping[str, str]  # The user moved them, so they do not go back.
+    pins: Mapping[str, str] = field(default_factory=dict)  # An edit leaves them where it can.
+    reset: bool = False  # Those of the framework's own dependencies do not count: what had moved them may be gone.
+
+
+@dataclass(frozen=True)
 class Chooser:
     stack: Stack
     target: Target
@@ -36,28 +45,36 @@ class Chooser:
     core: pypi.Request  # For the framework and Keras alone.
     cache: Path
 
-    def as_asked(self, request: pypi.Request) -> Chosen:
-        """Where the request's own day or preferences decide."""
-        chosen = Chosen(environment.solve(self.stack, self.release, request, self.cache))
+    def of_its_day(self, request: pypi.Request) -> Chosen:
+        chosen = self._judged(self._solve(request))
+        return replace(chosen, notes=[*chosen.notes, f"{AS_OF_NOTE}, {request.cutoff}."])
+
+    def with_upgrades(self, request: pypi.Request) -> Chosen:
+        """All but the upgraded packages are preferred. Those take the framework's own along as little as they can."""
+        own = tested.in_catalog(self.stack, self.release.version, self.target).versions
+        limits = {name: version for name, version in request.preferred.items() if name in own}
+        return self._judged(bounds.solve(request, limits, limits, self._solve))
+
+    def _judged(self, pinned: bounds.Solved) -> Chosen:
         start = tested.in_catalog(self.stack, self.release.version, self.target)
-        notes = [start.note(chosen.versions, only_newer=True), request.cutoff and f"{AS_OF_NOTE}, {request.cutoff}."]
-        return replace(chosen, notes=[note for note in notes if note])
+        note = start.note(Chosen(pinned).versions, only_newer=True)
+        return Chosen(pinned, [note] if note else [])
 
-    def fresh(self, request: pypi.Request, free: Collection[str], earlier: Mapping[str, str], reset: bool) -> Chosen:
-        """`free` are the packages that the user upgraded, and `earlier` has the pins that an edit should leave.
+    def _solve(self, request: pypi.Request) -> bounds.Solved:
+        return environment.solve(self.stack, self.release, request, self.cache)
 
-        With `reset`, the earlier pins of the framework's own dependencies do not count: an edit may have freed them.
-        """
+    def fresh(self, request: pypi.Request, free: Collection[str], before: Before) -> Chosen:
+        """`free` are the packages that are upgraded now."""
         day = self.release.day
         try:
             dated = tested.of_day(self.core, self.stack, day, self.cache) if day else {}
         except pypi.PackagesError:
             # Then so does the whole stack, with the better message, unless the user's own wheels fill the gap.
-            return Chosen(environment.solve(self.stack, self.release, replace(request, cutoff=day), self.cache))
+            return Chosen(self._solve(replace(request, cutoff=day)))
         start = tested.start(self.stack, self.release.version, self.target, Chosen(dated).versions)
-        earlier = {name: each for name, each in earlier.items() if not (reset and name in start.versions)}
+        earlier = {name: each for name, each in before.pins.items() if not (before.reset and name in start.versions)}
         limits = {
-            name: max(each, earlier.get(name, each), key=PackageVersion)
+            name: max(each, earlier.get(name, each), before.upgraded.get(name, each), key=PackageVersion)
             for name, each in start.versions.items()
             if name not in free
         }
@@ -66,7 +83,8 @@ class Chooser:
         request = replace(request, preferred={**earlier, **request.preferred}, from_source=from_source)
         held = {*request.undated, *request.preferred, *limits}
         chosen = Chosen(bounds.solve(request, limits, tested.SHARED, partial(self._with_dated_extensions, held)))
-        new = {name: each for name, each in chosen.versions.items() if reset or each != earlier.get(name)}
+        stayed = {name for name, _ in chosen.versions.items() & earlier.items()} - before.upgraded.keys()
+        new = {name: each for name, each in chosen.versions.items() if name not in stayed}
         note = start.note(new) if start.versions else _UNDATED_NOTE
         return replace(chosen, notes=[note] if note else [])
 
@@ -79,7 +97,7 @@ class Chooser:
 
         days = days_for(request.asked)
         while True:
-            solved = environment.solve(self.stack, self.release, replace(request, days=days), self.cache)
+            solved = self._solve(replace(request, days=days))
             if days_for(solved).keys() <= days.keys():
                 return solved
             days |= days_for(solved)

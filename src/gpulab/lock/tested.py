@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
-from fnmatch import fnmatch
 from pathlib import Path
 
 from packaging.version import Version as PackageVersion
@@ -21,13 +20,7 @@ SHARED = frozenset({
     "jinja2", "markdown-it-py", "markupsafe", "mdurl", "oauthlib", "packaging", "pyasn1", "pyasn1-modules",
     "pycparser", "pygments", "pyparsing", "requests-oauthlib", "rich", "rsa", "six", "typing-extensions", "zipp",
 })  # fmt: skip
-_FOR_GPUS = ("nvidia-*", "cuda-*", "triton", "jax-cuda*")
 _DEPARTS = "The lock departs from"
-
-
-def is_for_gpus(name: str) -> bool:
-    """Training on a CPU says nothing about these, and each variant has its own."""
-    return any(fnmatch(name, pattern) for pattern in _FOR_GPUS)
 
 
 @dataclass(frozen=True)

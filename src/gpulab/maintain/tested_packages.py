@@ -11,7 +11,7 @@ from pathlib import Path
 from gpulab.base.errors import NotOfferedError
 from gpulab.base.version import Version
 from gpulab.catalog import Catalog
-from gpulab.cuda.wheels import plain_version
+from gpulab.cuda.wheels import is_for_gpus, plain_version
 from gpulab.fetch import sources
 from gpulab.frameworks.base import GRACE
 from gpulab.frameworks.registry import BY_KEY
@@ -56,7 +56,7 @@ def _write_row(folder: Path, key: str, version: Version, python: Version, packag
     """In the place of the series' earlier row."""
     with (folder / _TABLE).open(encoding="utf-8", newline="") as stream:
         header, *rows = csv.reader(stream)
-    pins = " ".join(f"{name}=={each}" for name, each in sorted(packages.items()) if not tested.is_for_gpus(name))
+    pins = " ".join(f"{name}=={each}" for name, each in sorted(packages.items()) if not is_for_gpus(name))
     rows = [row for row in rows if (row[0], Version(row[1]).series) != (key, version.series)]
     rows.append([key, str(version), "linux", str(python.series), pins, f"scripts/train-series on {date.today()}"])
     with (folder / _TABLE).open("w", encoding="utf-8", newline="") as stream:
