@@ -34,9 +34,7 @@ def answer(cards, arguments):
     """The exit status and the output."""
     seen = {index: card for index, card in enumerate(cards) if not card.get("vfio")}
     lost = {
-        i: f"Unable to determine the device handle for GPU{address(i)}: Unknown Error\n"
-        for i in seen
-        if seen[i].get("lost")
+        i: f"Unable to determine the device handle for gpu {i}: GPU is lost.\n" for i in seen if seen[i].get("lost")
     }
     if arguments == ["-L"]:
         instance = "  MIG 1g.10gb Device 0: (UUID: MIG-{})\n"
@@ -46,6 +44,8 @@ def answer(cards, arguments):
         )
     if "-i" in arguments:
         named = arguments[arguments.index("-i") + 1].split(",")
+        if lost and not all(map(str.isdigit, named)):  # As nvidia-smi 535 does, whichever card is named.
+            return 255, f"Problem with GPU {min(lost)}: GPU is lost.\n"
         seen = {index: card for index, card in seen.items() if {str(index), uuid(index)} & set(named)}
     if lost.keys() & seen.keys():
         return 15, "".join(lost.values())

@@ -328,3 +328,10 @@ def test_only_that_card_is_left_out_of_the_doctor(machine, card, ignore):
 def test_beside_a_card_in_mig_mode_the_doctor_asks_for_one_gpu(machine):
     two = machine(IDLE, {"mig": 1})
     assert (two.doctor(1), two.doctor(0)) == ([], ["gpu-not-seen"])
+
+
+def test_an_ignored_card_does_not_excuse_a_lost_one(machine):
+    three = machine(IDLE, {"lost": 1}, IDLE, ignore=[address(2)])
+    (three.folder / onhost.IGNORED_CARDS).parent.mkdir(parents=True)
+    (three.folder / onhost.IGNORED_CARDS).write_text(address(2))
+    assert (three.doctor(1), "does not answer" in three.suite(1)) == (["driver-missing"], True)

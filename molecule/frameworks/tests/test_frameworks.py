@@ -64,7 +64,8 @@ def test_a_stack_that_another_starts_keeps_its_own_backend():
 
 
 def test_pytorch_compiles_on_a_host_with_no_compiler():
-    assert python("torch", compiling.PROGRAM, "CUDA_VISIBLE_DEVICES=-1") == "compiled True"
+    """The test hosts have too small a /tmp for its precompiled header."""
+    assert python("torch", compiling.PROGRAM, "CUDA_VISIBLE_DEVICES=-1 TMPDIR=/var/tmp") == "compiled True"
 
 
 def test_the_testinfra_suite():

@@ -1,10 +1,12 @@
 """Asking nvidia-smi for a table, and reading it."""
 
+import re
+
 from . import programs
 
 MYPY = False
 if MYPY:
-    from typing import Any, Callable, Dict, List, Mapping, Optional
+    from typing import Any, Callable, Dict, List, Mapping, Optional, Tuple
 
     Json = Dict[str, Any]
     Run = Callable[[List[str]], Json]
@@ -28,13 +30,26 @@ def number(cell: str) -> "Optional[int]":
     return int(cell) if cell.isdigit() else None
 
 
-def chosen(uuids: "List[str]") -> "List[str]":
-    """With one dead card, a query of all cards fails as a whole."""
-    return ["-i", ",".join(uuids)] if uuids else []
+def listing(run: "Run", program: str) -> "Tuple[Dict[str, str], int]":
+    """The index of each card that answers, by its UUID; and how many are lost."""
+    printed = run([program or "nvidia-smi", "-L"])["output"]
+    found = re.findall(r"(?m)^GPU (\d+):.*UUID: (GPU-[^)]+)", printed)
+    return {uuid: index for index, uuid in found}, printed.count("device handle")
+
+
+def query(run: "Run", program: str, name: str, fields: "List[str]", uuids: "List[str]") -> "Json":
+    """What `run` returns for these cards, or with no `uuids` for all. One lost card fails any query but by index."""
+    asked = command(program, name, fields)
+    done = run(asked + (["-i", ",".join(uuids)] if uuids else []))
+    if uuids and (done.get("status") or 0) > 0:
+        indexes, lost = listing(run, program)
+        if lost and set(uuids) & set(indexes):
+            return run(asked + ["-i", ",".join(indexes[uuid] for uuid in uuids if uuid in indexes)])
+    return done
 
 
 def table(run: "Run", program: str, name: str, fields: "List[str]", uuids: "List[str]") -> "List[Dict[str, str]]":
-    return rows(run(command(program, name, fields) + chosen(uuids))["output"], fields)
+    return rows(query(run, program, name, fields, uuids)["output"], fields)
 
 
 def column(run: "Run", program: str, field: str, uuids: "List[str]") -> "Dict[str, str]":
@@ -50,7 +65,7 @@ def cards(run: "Run", request: "Json", fields: "List[str]") -> "Json":
     """
     only = request.get("only") or []
     instance = only[0] if only and only[0].startswith("MIG-") else ""
-    done = run(command(request["smi"], "gpu", fields) + chosen(only[1:] if instance else only))
+    done = query(run, request["smi"], "gpu", fields, only[1:] if instance else only)
     found = [row for row in rows(done["output"], fields) if row["pci.device_id"][2:6].lower() not in request["ignored"]]
     if instance:  # nvidia-smi has no row for a MIG instance, and the figures of a whole card say nothing of one.
         unknown = dict.fromkeys(("memory.free", "memory.total", "utilization.gpu"), "")

@@ -2,7 +2,7 @@
 
 import re
 
-from gpulab.catalog.gpus import Card
+from gpulab.catalog.gpus import Card, is_passed_through
 from gpulab.plan.host import Host
 
 
@@ -49,7 +49,8 @@ def ignored_models(host: Host) -> list[str]:
 
 
 def ignored_addresses(host: Host) -> list[str]:
-    return sorted(card.address for card in _ignored(host) if card.address)
+    """Of the cards that the driver has."""
+    return sorted(card.address for card in _ignored(host) if card.address and not is_passed_through(card))
 
 
 def ignored_twins(host: Host) -> list[str]:

@@ -66,26 +66,25 @@ def look(ignored: "Sequence[str]" = ()) -> "Tuple[List[Json], str]":
     def ask(command: "List[str]") -> "Json":
         return dict(zip(("status", "output"), run(command, 60)))
 
-    status, cards = run(smi.command(program, "gpu", _CARDS), 60)
-    chosen = []  # type: List[str]
-    if status and ignored:
-        listed = ask([program, "-L"])["output"]
-        lost = re.findall(r"(?i)device handle.*?([0-9a-f]{4}:[0-9a-f]{2}:[0-9a-f]{2}\.\d)", listed)
-        uuids = re.findall(r"UUID: (GPU-[^)]+)", listed)
-        if lost and uuids and set(map(_address, lost)) <= set(ignored):
-            chosen = smi.chosen(uuids)
-            status, cards = run(smi.command(program, "gpu", _CARDS) + chosen, 60)
-    if not smi.rows(cards, _CARDS):
-        return [], "nvidia-smi is not installed" if status is None else "nvidia-smi says: " + last_words(cards)
-    gpus = parse(cards, run(smi.command(program, "compute-apps", _HOLDERS) + chosen, 60)[1])
+    first = done = smi.query(ask, program, "gpu", _CARDS, [])
+    answering, lost = smi.listing(ask, program) if (first["status"] or 0) > 0 else ({}, 0)
+    if lost and answering:
+        done = smi.query(ask, program, "gpu", _CARDS, sorted(answering, key=lambda uuid: int(answering[uuid])))
+    complaint = "nvidia-smi says: " + last_words(first["output"])
+    uuids = [row["uuid"] for row in smi.rows(done["output"], _CARDS)]
+    if not uuids:
+        return [], "nvidia-smi is not installed" if first["status"] is None else complaint
+    gpus = parse(done["output"], smi.query(ask, program, "compute-apps", _HOLDERS, uuids if lost else [])["output"])
     processes.describe([holder for gpu in gpus for holder in gpu["processes"]])
-    uuids = [gpu["uuid"] for gpu in gpus]
     addresses = smi.column(ask, program, "pci.bus_id", uuids) if ignored else {}
     modes = smi.column(ask, program, "mig.mode.current", uuids) if len(gpus) > 1 else {}
     for gpu in gpus:
         gpu["ignored"] = _address(addresses.get(gpu["uuid"], "")) in ignored
         gpu["mig"] = modes.get(gpu["uuid"]) == "Enabled"
-    return gpus, "nvidia-smi says: " + last_words(cards) if status else ""
+        gpu["index"] = int(answering[gpu["uuid"]]) if lost else gpu["index"]
+    # nvidia-smi may name a lost card only by its index, so those are counted.
+    excused = 0 < lost <= len(ignored) - sum(gpu["ignored"] for gpu in gpus)
+    return gpus, complaint if first["status"] and not excused else ""
 
 
 def expected(gpus: "List[Json]") -> int:
