@@ -224,3 +224,32 @@
   os: windows
   stack: {jax: 0.4.7, cuda: '11'}
   culprit: [jax, os]
+- id: torch271-cu128-v100
+  kind: refuse
+  source: https://github.com/EutropicAI/vs-playground/pull/59
+  os: linux
+  stack: {pytorch: 2.7.1, cuda: '12.8'}
+  compute_capability: '7.0'
+  culprit: [gpu, cuda]
+- id: torch1101-pypi-a100
+  kind: refuse
+  source: https://github.com/andreimargeloiu/WPFS/issues/3
+  os: linux
+  stack: {pytorch: 1.10.1, cuda: '10.2'}
+  gpu: A100-SXM4-80GB
+  compute_capability: '8.0'
+  culprit: [gpu, cuda]
+- id: torch210-cu128-v100-driver570
+  kind: accept
+  source: https://github.com/FlashML-org/FreeToken/pull/253
+  os: linux
+  stack: {driver: '570', pytorch: 2.10.0, cuda: '12.8'}
+  gpu: Tesla V100
+  compute_capability: '7.0'
+- id: jax061-rtx5090
+  kind: accept
+  source: https://github.com/Model3DBio/AlphaFold3-Conda-Install/issues/2
+  os: linux
+  stack: {jax: 0.6.1, python: '3.11', cuda: '12', cudnn: '9.10'}
+  gpu: GeForce RTX 5090
+  compute_capability: '12.0'

@@ -17,7 +17,7 @@ def test_reported_stack(case, by_name, tmp_path):
     stack = dict(case["stack"])
     text = yaml.safe_dump({"driver": stack.pop("driver", "auto"), "stacks": {"main": stack}})
     gpu = ["--gpu", case["gpu"]] if "gpu" in case else []
-    if gpu and not by_name:
+    if "compute_capability" in case and not (gpu and by_name):
         gpu += ["--compute-capability", case["compute_capability"]]
     status, report = check_json(tmp_path, text, "--os", case["os"], *gpu)
     errors = [problem for problem in report["problems"] if problem["severity"] == "error"]
