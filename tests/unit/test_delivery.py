@@ -19,12 +19,13 @@ from ansible_collections.gpulab.stack.plugins.module_utils.root import Root, wri
 from ansible_collections.gpulab.stack.plugins.modules import claim, fetch
 from gpulab.base.errors import GpulabError
 from gpulab.delivery.server import ensure_server
-from gpulab.fetch import sources
+from gpulab.fetch import encrypted, sources
 from gpulab.fetch import store as store_module
 from gpulab.fetch.file import File
 from gpulab.fetch.own_files import lock_own_file
 from gpulab.fetch.store import Store
 from helpers import CATALOG, parse
+from testlab.pytorch_index import make_wheel, pytorch_index
 
 CONTENT = bytes(range(256)) * 8192
 SHA256 = hashlib.sha256(CONTENT).hexdigest()
@@ -190,6 +191,39 @@ def test_the_host_resumes_and_verifies(run, tmp_path, monkeypatch):
     result = fetch_to_host(root, server, sha256="1" * 64)
     assert (result["damaged"], result["msg"][:14]) == ("1" * 64, "Wrong checksum")
     assert not (root / "cache/pypi/a").exists()
+
+
+def test_the_host_decrypts_a_private_file_also_after_a_cut_and_refuses_a_damaged_one(run, tmp_path, monkeypatch):
+    monkeypatch.setattr(download.time, "sleep", lambda _: None)
+    server, root, sent = run[1], tmp_path / "host", tmp_path / "sent"
+    claim_host(root, "run-1", server.alive_url)
+    encrypted.encrypt(tmp_path / "content", SHA256, sent)
+    server.offer("2" * 64, sent)
+    private = {
+        "sha256": "2" * 64,
+        "files": [{"place": "index/a", "sha256": SHA256, "outside": False, "encrypted": True}],
+    }
+    (root / "cache/index").mkdir(parents=True)
+    for start in (b"", sent.read_bytes()[:1001], sent.read_bytes(), b"wrong"):
+        (root / "cache/index/a.part").write_bytes(start)
+        assert fetch_to_host(root, server, **private)["fetched"] == 1
+        assert [path.read_bytes() for path in (root / "cache/index").iterdir()] == [CONTENT]
+        os.remove(root / "cache/index/a")
+    sent.write_bytes(sent.read_bytes()[16:])
+    assert fetch_to_host(root, server, **private)["damaged"] == SHA256
+    assert list((root / "cache/index").iterdir()) == []
+    monkeypatch.setattr("ctypes.util.find_library", lambda name: None)
+    assert "apt install openssl" in fetch_to_host(root, server, **private)["msg"]
+
+
+def test_a_failed_download_names_the_server_that_it_was_sent_on_to(tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1,127.0.0.2")
+    with pytorch_index(tmp_path / "index") as index:
+        monkeypatch.setenv("GPULAB_PYTORCH_INDEX", index.url)
+        index.add("cpu", wheel := make_wheel(tmp_path, "torch", "2.14.1+cpu"))
+        wheel.unlink()
+        with pytest.raises(GpulabError, match=rf"from {index.files_url}: .* download-r2\.pytorch\.org"):
+            Store(tmp_path, CATALOG, [], print).fetch(File("pytorch", f"cpu/{wheel.name}", SHA256))
 
 
 def test_a_hosts_own_download_resumes_after_a_cut_and_logs_in(upstream, tmp_path):

@@ -17,6 +17,7 @@ from gpulab.fetch.indexes import own_index
 from gpulab.fetch.store import Store
 from gpulab.lock import conda, pypi
 from helpers import CATALOG, check_json, gpulab, parse
+from testlab.pytorch_index import make_wheel, pytorch_index
 
 TOKENS = ["Hunter2-swordfish", "Hunter2/sword+fish==", "Hunter2 \xe4@swordfish#?"]
 PLACES = ["http://me:${TOKEN}@HOST/simple", "http://HOST/${TOKEN}/simple", "http://HOST/simple?key=${TOKEN}"]
@@ -118,6 +119,25 @@ def test_a_token_that_is_written_into_pips_index_is_not_shown(refusing, tmp_path
     with pytest.raises(GpulabError) as caught:
         pypi.solve(pypi.Request("linux", Version("3.12"), ["six"]), tmp_path)
     assert not leaks(str(caught.value))
+
+
+@pytest.mark.parametrize("channel", ["http://me:hunter2@HOST/conda-forge/", "http://HOST/t/hunter2/conda-forge/"])
+def test_a_conda_mirrors_password_is_not_kept_in_the_cache(tmp_path, monkeypatch, channel):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.delenv("GPULAB_CACHE_DIR", raising=False)
+    (tmp_path / "lab").mkdir()
+    (path := tmp_path / "lab/versions.yml").write_text("stacks: {a: {jax: '0.10', device: cpu, os: linux}}")
+    wheels = [make_wheel(tmp_path, name, "0.10.2") for name in ("jax", "jaxlib")]
+    with pytorch_index(tmp_path / "served") as server:
+        for wheel in wheels:
+            server.add("simple", wheel)
+        for folder in ("conda-forge", "t/hunter2/conda-forge"):
+            (subdir := server.folder / "pages" / folder / "noarch").mkdir(parents=True)
+            (subdir / "repodata.json").write_text("{}")
+        monkeypatch.setattr(sources, "index_url", lambda: f"{server.url}/simple")
+        monkeypatch.setattr(sources, "channel_url", lambda: channel.replace("HOST", server.url.split("/")[2]))
+        assert "conda-forge cannot supply" in gpulab("lock", path).output
+    assert [each for each in path.parent.rglob("*") if each.is_file() and b"hunter2" in each.read_bytes()] == []
 
 
 def test_a_refused_entry_is_quoted_without_its_password(tmp_path):

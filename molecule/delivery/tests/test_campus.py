@@ -5,13 +5,17 @@ import json
 import re
 import socket
 import sys
+from contextlib import ExitStack
 from urllib.parse import urlsplit
 
 import pytest
 
-from testlab import small
-from testlab.base import wait_for, write
+from gpulab.base.files import hash_file
+from gpulab.fetch import sources
+from testlab import small, wire
+from testlab.base import run, wait_for, write
 from testlab.campus import INTERNET, PROXY_PASSWORD
+from testlab.pytorch_index import make_wheel
 from testlab.scenario import Outcome
 from testlab.scenarios.delivery import APT, CAMPUS, DIRECT, FIREWALLED, OFF, PORT, SCENARIO, SLOW
 
@@ -85,6 +89,41 @@ def test_the_report_has_the_run(lab):
     report = json.loads(lab.gpulab("report", SCENARIO.versions_file, "--json").output)
     states = {name: host["status"] for name, host in report["hosts"].items()}
     assert states == {"apt": "ok", "direct": "ok", "firewalled": "ok", "slow": "ok", "switched-off": "unreachable"}
+
+
+@pytest.mark.parametrize(("version", "way"), [("1", "each host's own"), ("2", "a mirror on plain http")])
+def test_private_files_travel_encrypted_and_passwords_not_at_all(lab, tmp_path, monkeypatch, version, way):
+    token, code = "tok3n-of-the-lab", "# Our unpublished method.\n" * 1000
+    own, indexed = (make_wheel(SCENARIO.folder, name, version, code=code) for name in ("ourwheel", "ourlib"))
+    page = CAMPUS.path(f"/srv/{token}/ourlib/index.html")
+    write(page, f'<a href="{indexed.name}#sha256={hash_file(indexed)}">{indexed.name}</a>')
+    write(page.with_name(indexed.name), indexed.read_bytes())
+    for name, value in {"TOKEN": token, "no_proxy": CAMPUS.address}.items():
+        monkeypatch.setenv(name, value)
+    index = f"http://lab:${{TOKEN}}@{CAMPUS.address}/${{TOKEN}}"
+    write(SCENARIO.versions_file, small.versions(wheels=[own.name], indexes={"ourlib": index}))
+    sources.files_in.cache_clear()
+    small.lock_without_extras(SCENARIO.versions_file)
+    CAMPUS.publish(SCENARIO.versions_file)
+    hosts, options = [FIREWALLED, DIRECT, SLOW], [*PROXY, *CA, "-e", f"gpulab_no_proxy={CAMPUS.address}", "-vvv"]
+    if "mirror" in way:
+        hosts, options = [FIREWALLED], [*options, "-e", f"gpulab_delivery={CAMPUS.mirror_url}"]
+    CAMPUS.served()
+    with ExitStack() as recordings:
+        for host in hosts:
+            recordings.enter_context(wire.recording(host, tmp_path / host.name))
+        outcome = lab.site("--limit", ",".join(host.name for host in hosts), *options).succeeded()
+    by_hosts = [path for client, _, path in CAMPUS.served() if client in {host.address for host in hosts}]
+    assert (sum("/encrypted/" in path for path in by_hosts), token in str(by_hosts)) == (2 * ("mirror" in way), False)
+    for host in hosts:
+        program = "import ourwheel, ourlib; print(ourwheel.__version__, ourlib.__version__)"
+        assert host.login(f"/opt/gpulab/envs/main/bin/python -c '{program}'").stdout.split() == [version] * 2
+        seen = (tmp_path / host.name).read_bytes()
+        assert host is FIREWALLED or b"HTTP/1.1" in seen
+        assert [each for each in ("unpublished", token, hash_file(own)) if each.encode() in seen] == []
+    assert token not in outcome.output and PROXY_PASSWORD not in outcome.output
+    places = [SCENARIO.folder, CAMPUS.mirror, *(host.path("/opt/gpulab/records") for host in hosts)]
+    assert run("sh", "-c", 'grep -rl "$@"; test $? = 1', "sh", token, *places) == ""
 
 
 def test_a_switched_off_host_fails_the_run_unless_it_is_skipped(lab):

@@ -28,7 +28,7 @@ def lock_without_extras(versions_file):
     lab = Lab(versions_file)
     lock, _ = lab.update_lock()
     for os, entry in lock.stacks["main"].items():
-        needed = tuple(file for file in entry.wheels if file.name.split("/")[0] in _NEEDED.split())
+        needed = tuple(file for file in entry.wheels if file.is_private or file.name.split("/")[0] in _NEEDED.split())
         lock.stacks["main"][os] = replace(entry, wheels=needed)
     write(lab.file.lock_path, model.dumps(lock))
 

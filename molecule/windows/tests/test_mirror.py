@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from gpulab.fetch import encrypted
 from gpulab.fetch.own_files import lock_own_file
 from gpulab.lock.lab import Lab
 from testlab.base import CONTROLLER, write
@@ -41,7 +42,7 @@ def play(*tasks):
 def test_the_host_trusts_the_ca_that_it_is_given_and_no_other(campus):
     own = next(file for file in Lab(LAB.versions_file).file.files if file.product == "driver")
     file = lock_own_file(own)
-    write(campus.mirror / file.place, own.path.read_bytes())
+    encrypted.encrypt(own.path, file.sha256, campus.mirror / encrypted.place_of(file.sha256))
 
     def trusting(ca_file):
         return deliver([asdict(file)], delivery=f"{INTERNET}/mirror", proxy=campus.proxy, ca_file=str(ca_file))
@@ -70,10 +71,10 @@ def test_three_files_come_at_once_and_each_resumes_after_a_cut():
             self.wfile.write(content[start:] if start else content[: len(content) // 2])
 
     sha256 = hashlib.sha256(content).hexdigest()
-    files = [{"source": "files", "name": f"own/{name}", "sha256": sha256} for name in "abc"]
+    files = [{"source": "pypi", "name": f"own/{name}", "sha256": sha256} for name in "abc"]
     with ThreadingHTTPServer((CONTROLLER, 0), CutsHalfway) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         task = deliver(files, delivery=f"http://{CONTROLLER}:{server.server_port}")
         play(task | {"register": "all", "failed_when": "all.fetched != 3"})
         server.shutdown()
-    assert resumed == [f"/files/own/{name}" for name in "abc"]
+    assert resumed == [f"/pypi/own/{name}" for name in "abc"]

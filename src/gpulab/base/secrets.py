@@ -7,6 +7,7 @@ from urllib.parse import quote, unquote
 _VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)", re.ASCII)
 _LOGIN = re.compile(r"(?<=://)[^/\s]*@")
 _ADDRESS = re.compile(r"(?<=://)[^\s'\"`)]+|(?<=with url: )\S+")  # requests names the path apart from the server.
+_OPTIONAL = re.compile(r"(?<=/)t/[^/]+/|\?.+")  # A conda token, or a query.
 _RANDOM = re.compile(r"(?=[a-z]*[0-9])(?=[0-9]*[a-z])[a-z0-9]{16,}", re.IGNORECASE)
 _HIDDEN = "***"
 # A value below the first length is looked for only in addresses, and one below the second only as a whole word.
@@ -79,15 +80,18 @@ def hidden(text: str) -> str:
         if name.lower() in ("http_proxy", "https_proxy", "all_proxy"):
             noted(proxy)
     text = _LOGIN.sub("", _replaced(text, _IN_ANY_TEXT))
-    return _ADDRESS.sub(lambda found: _replaced(re.sub(r"(?<=/)t/[^/]+/|\?.+", "", found[0]), 1), text)
+    return _ADDRESS.sub(lambda found: _replaced(_OPTIONAL.sub("", found[0]), 1), text)
 
 
 def has_secret(address: str) -> bool:
     return hidden(address) != address
 
 
-def without_login(address: str) -> str | None:
-    """The address as anyone may see it. None if it leads nowhere without its token."""
-    bare = _LOGIN.sub("", address)
-    shown = hidden(bare)
-    return None if shown != re.sub(r"(?<=/)t/[^/]+/|\?.+", "", bare) else shown
+def without_login(address: str) -> str:
+    return _LOGIN.sub("", address)
+
+
+def shareable(address: str) -> str | None:
+    """The address as anyone may see it. None if it leads nowhere without a value that is hidden."""
+    bare = _OPTIONAL.sub("", without_login(address))
+    return None if has_secret(bare) else bare

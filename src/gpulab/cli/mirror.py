@@ -34,7 +34,7 @@ def mirror_command(folder: Path, file: Path, only: OS | None, verify: bool, prun
         old, (lock, _) = lab.read_lock(), lab.update_lock()
         print_changes(old, lock)
         files, added = mirror.write(lab, lock, folder, systems, prune)
-        total, new = (size(sum(each.size for each in group)) for group in (files, added))
+        total, new = (size(sum(group)) for group in (files, added))
         click.echo(f"{folder} has all {len(files)} files ({total}); {len(added)} are new ({new}).")
         return
     wanted = []

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import rattler
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
@@ -15,6 +16,7 @@ from rattler.exceptions import GatewayError, InvalidChannelError
 
 from gpulab.base import version as dotted
 from gpulab.base.errors import GpulabError, NotOfferedError
+from gpulab.base.secrets import has_secret
 from gpulab.base.systems import OS, TITLES
 from gpulab.catalog import Catalog
 from gpulab.convert._entries import Entry, Notes
@@ -92,14 +94,17 @@ class Offers:
 
 def python_packages(names: list[str], os: OS, cache: Path) -> dict[str, bool]:
     """For each of these names that conda-forge has, whether it is a Python package."""
+    with TemporaryDirectory() as scratch:  # rattler's cache holds the channel's address.
+        return _python_packages(names, os, Path(scratch) if has_secret(sources.channel_url()) else cache)
+
+
+def _python_packages(names: list[str], os: OS, cache: Path) -> dict[str, bool]:
     gateway = rattler.Gateway(cache_dir=cache, client=rattler.Client.default_client(timeout=REQUEST_SECONDS))
     # A package is of the same kind on every system, and Linux has the most of them.
     subdirs = [rattler.Subdir(name) for name in ("linux-64", "noarch", *["win-64"] * (os == "windows"))]
     try:
         found = asyncio.run(gateway.query([sources.channel_url()], subdirs, names, recursive=False)) if names else []
     except (GatewayError, InvalidChannelError) as error:
-        raise GpulabError(
-            f"conda-forge did not answer: {sources.without_secrets(str(error))}.", "Check the network and the proxy."
-        ) from None
+        raise GpulabError(f"conda-forge did not answer: {error}.", "Check the network and the proxy.") from None
     newest = sorted((record for records in found for record in records), key=lambda record: record.version)
     return {each.name.normalized: any(need.split()[0] == "python" for need in each.depends) for each in newest}

@@ -7,14 +7,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from gpulab.base.errors import InputError
+from gpulab.base.errors import GpulabError, InputError
 from gpulab.base.files import hash_file, write_atomically
 from gpulab.base.systems import OS
 from gpulab.base.text import read_text
 from gpulab.delivery.programs import unpack_programs
+from gpulab.fetch import encrypted
 from gpulab.fetch.file import File, Files
 from gpulab.fetch.own_files import lock_own_file
-from gpulab.fetch.store import Store, distrust
+from gpulab.fetch.store import Store, distrust, forget
 from gpulab.lock.lab import Lab
 from gpulab.lock.model import Lock, identity
 
@@ -57,27 +58,64 @@ def _write_programs(store: Store, os: OS, packages: Files, before: dict[str, str
     return unpacked()
 
 
-def write(lab: Lab, lock: Lock, folder: Path, systems: Collection[OS], prune: bool) -> tuple[list[File], list[File]]:
-    """Returns all of the files, and those that the folder lacked. Files of older locks stay unless `prune`."""
-    store, files = lab.store(folder), locked_files(lab, lock, systems)
-    store.nearby = lab.store()
-    added = [file for file in files if not store.holds(file)]
-    fetched = store.fetch_all(files)
-    if learned := [file for file in fetched if file not in files]:
+def _is_encrypted(file: File) -> bool:
+    """A driver is not locked, so one that is given by a `url` alone has no hash for the lab to open it with."""
+    return file.is_private and not (file.first_use and file.name.startswith("driver-"))
+
+
+def _encrypt_earlier_files(folder: Path, sums: dict[str, str]) -> dict[str, str]:
+    """gpulab 0.1.0 wrote private files as they are. Returns the sums that hold now."""
+    found = dict(sums)
+    for place in (each for each in sums if each.startswith(("files/", "index/"))):
+        if (folder / place).is_file() and hash_file(folder / place) == sums[place]:
+            encrypted.encrypt(folder / place, sums[place], folder / (new := encrypted.place_of(sums[place])))
+            found[new] = hash_file(folder / new)
+        forget(folder, place)
+        del found[place]
+    return found
+
+
+def _write_private(cache: Store, file: File, folder: Path, before: dict[str, str]) -> tuple[str, str, bool]:
+    """Its place, its sum, and whether the folder lacked it."""
+    place = encrypted.place_of(file.sha256)
+    if (folder / place).is_file() and hash_file(folder / place) == before.get(place):
+        return place, before[place], False
+    encrypted.encrypt(cache.fetch(file), file.sha256, folder / place)
+    return place, hash_file(folder / place), True
+
+
+def write(lab: Lab, lock: Lock, folder: Path, systems: Collection[OS], prune: bool) -> tuple[list[int], list[int]]:
+    """Returns the sizes of all files, and of those that the folder lacked. Files of older locks stay unless `prune`."""
+    try:
+        return _write(lab, lock, folder, systems, prune)
+    except OSError as error:
+        raise GpulabError(f"Cannot write to {folder}: {error.strerror}.", "Check its space and rights.") from None
+
+
+def _write(lab: Lab, lock: Lock, folder: Path, systems: Collection[OS], prune: bool) -> tuple[list[int], list[int]]:
+    store, cache, files = lab.store(folder), lab.store(), locked_files(lab, lock, systems)
+    store.nearby = cache
+    public, before = [file for file in files if not _is_encrypted(file)], _read_sums(folder)
+    added = [file.place for file in public if not store.holds(file)]
+    fetched, private = store.fetch_all(public), [cache.with_hash(file) for file in files if _is_encrypted(file)]
+    if learned := [file for file in (*fetched, *private) if file not in files]:
         lab.record_hashes(learned)
-    sums, before = {file.place: file.sha256 for file in fetched}, _read_sums(folder)
+    sums = {file.place: file.sha256 for file in fetched}
+    before = _encrypt_earlier_files(folder, {place: before[place] for place in before.keys() - sums.keys()})
+    for file in private:
+        place, sums[place], is_new = _write_private(cache, file, folder, before | sums)
+        added += [place] * is_new
+    sizes = {place: (folder / place).stat().st_size for place in sums}
     for os, tools in lock.tools.items():
         if os in systems:
             sums |= _write_programs(store, os, tools.programs, before)
     for place in before.keys() - sums.keys():
         if prune:
-            (folder / place).unlink(missing_ok=True)
-            with suppress(OSError):  # It is not empty.
-                (folder / place).parent.rmdir()
+            forget(folder, place)
         elif (folder / place).exists():
             sums[place] = before[place]
     write_atomically(folder / SUMS, "".join(f"{sha256}  {place}\n" for place, sha256 in sorted(sums.items())))
-    return fetched, [new for old, new in zip(files, fetched, strict=True) if old in added]
+    return list(sizes.values()), [sizes[place] for place in added]
 
 
 def faults(folder: Path, wanted: Collection[File]) -> Iterator[str]:
@@ -99,5 +137,6 @@ def faults(folder: Path, wanted: Collection[File]) -> Iterator[str]:
                     distrust(folder, place)
                 yield f"{place} {found}"
     for file in wanted:
-        if file.place not in sums or file.sha256 not in ("", sums[file.place]):
+        is_plain = file.place in sums and file.sha256 in ("", sums[file.place])
+        if not (is_plain or encrypted.place_of(file.sha256) in sums):
             yield f"{file.place} is in the lock but not in the mirror"

@@ -32,9 +32,9 @@ class Server:
         """Answers for as long as the run lives. It holds no secret, so a host may record it."""
         return f"{self.origin}/alive/{self.folder.parent.name}"
 
-    def offer(self, sha256: str, path: Path) -> None:
+    def offer(self, name: str, path: Path) -> None:
         try:
-            (self.folder / "files" / sha256).symlink_to(path.absolute())
+            (self.folder / "files" / name).symlink_to(path.absolute())
         except FileExistsError:
             return
 

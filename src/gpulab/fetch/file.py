@@ -51,6 +51,11 @@ class File:
         return f"{self.source}/{self.name}"
 
     @property
+    def is_private(self) -> bool:
+        """Whether it is the lab's own: from `wheels`, `indexes` or `files`."""
+        return self.source in ("files", "index")
+
+    @property
     def identity(self) -> str:
         """What a build is named after. Learning a hash at the first download does not change it."""
         return self.place if self.first_use else self.sha256

@@ -4,8 +4,9 @@ import json
 import shutil
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,7 +20,7 @@ from gpulab.base.files import hash_file, write_atomically
 from gpulab.base.meter import Meter
 from gpulab.base.secrets import noted
 from gpulab.catalog import Catalog
-from gpulab.fetch import sources
+from gpulab.fetch import encrypted, sources
 from gpulab.fetch.download import download
 from gpulab.fetch.file import File
 from gpulab.fetch.indexes import PYTORCH_ADVICE, own_index, pytorch_index
@@ -41,6 +42,14 @@ def _note(folder: Path, place: str, kind: str) -> Path:
     return folder / NOTES / f"{place}.{kind}"
 
 
+def forget(folder: Path, place: str) -> None:
+    """Delete a store's file, and what was noted of it."""
+    for path in (folder / place, *(_note(folder, place, kind) for kind in ("verified", "lock", "part"))):
+        path.unlink(missing_ok=True)
+        with suppress(OSError):  # It is not empty.
+            path.parent.rmdir()
+
+
 def distrust(folder: Path, place: str) -> None:
     """A store's file was found damaged, so the next fetch checks it again."""
     _note(folder, place, "verified").unlink(missing_ok=True)
@@ -56,7 +65,7 @@ class Store:
         mirror: str = "",
         indexes: Iterable[tuple[str, str]] = (),
     ) -> None:
-        """With a mirror's URL, files come from there and from nowhere else. `indexes` pairs a package with a URL."""
+        """With a mirror's URL, downloads come from there alone. `indexes` pairs a package with a URL."""
         self.folder = folder
         self.mirror = mirror
         self.nearby: Store | None = None  # Another store, whose files are copied and not downloaded again.
@@ -94,18 +103,31 @@ class Store:
     def fetch(self, file: File) -> Path:
         """The path of the verified file."""
         path = self._path(file)
-        try:
+        with self._keeping(file):
             if not self.holds(file):
                 for folder in (path.parent, self._note(file, "lock").parent):
                     folder.mkdir(parents=True, exist_ok=True)
                 with FileLock(self._note(file, "lock")):
                     if not self.holds(file):
                         self._bring(file)
+        return path
+
+    @contextmanager
+    def _keeping(self, file: File) -> Iterator[None]:
+        try:
+            yield
         except OSError as error:
             raise GpulabError(
                 f"Cannot keep {file.base_name} in {self.folder}: {error.strerror or error}.",
                 "Make room there, or set GPULAB_CACHE_DIR to another folder.",
             ) from None
+
+    def fetch_encrypted(self, file: File) -> Path:
+        """The path of the file's encrypted copy."""
+        path, plain = self._encrypted(file), self.fetch(file)
+        with self._keeping(file), FileLock(self._note(file, "lock")):
+            if not path.exists():
+                encrypted.encrypt(plain, file.sha256, path)
         return path
 
     def holds(self, file: File) -> bool:
@@ -114,6 +136,10 @@ class Store:
 
     def distrust(self, file: File) -> None:
         distrust(self.folder, file.place)
+        self._encrypted(file).unlink(missing_ok=True)
+
+    def _encrypted(self, file: File) -> Path:
+        return self.folder / encrypted.place_of(file.sha256)
 
     def _path(self, file: File) -> Path:
         return self.folder / file.place
@@ -132,7 +158,7 @@ class Store:
     def _bring(self, file: File) -> None:
         path, sha256 = self._path(file), file.sha256
         # A folder that was copied from elsewhere has the files, but its notes no longer fit.
-        if not (sha256 and path.is_file() and hash_file(path) == sha256):
+        if not (sha256 and path.is_file() and hash_file(path) == sha256) and not self._decrypted(file):
             sha256 = self._download(file)
         status = path.stat()
         stamp = {"sha256": sha256, "stat": [status.st_size, status.st_mtime_ns]}
@@ -140,6 +166,16 @@ class Store:
         if not file.sha256:
             checked = "its published MD5 is right" if file.md5 else "nothing was published to check it against"
             self.say(f"Notice: {file.base_name} has the SHA-256 {sha256} at its first download; {checked}.")
+
+    def _decrypted(self, file: File) -> bool:
+        """A copy of a mirror has a private file only in its encrypted form. Tells whether that gave the file."""
+        if not self._encrypted(file).exists():
+            return False
+        encrypted.decrypt(self._encrypted(file), file.sha256, partial := self._note(file, "part"))
+        if is_whole := hash_file(partial) == file.sha256:
+            partial.replace(self._path(file))
+        partial.unlink(missing_ok=True)
+        return is_whole
 
     def _download(self, file: File) -> str:
         partial = self._note(file, "part")
@@ -174,11 +210,10 @@ class Store:
     def in_mirror(self, place: str) -> str:
         return f"{self.mirror}/{quote(place)}"
 
-    def is_private(self, file: File) -> bool:
-        """Whether it is a file on the controller, which no host can download."""
-        return file.source == "files" and file.name in self.own and self.own[file.name].path is not None
-
     def origin(self, file: File) -> Path | str:
+        own = self.own.get(file.name) if file.source == "files" else None
+        if own and own.path and own.path.is_file():
+            return own.path
         if self.mirror:
             return self.in_mirror(file.place)
         if file.source == sources.CHANNEL:
@@ -186,10 +221,10 @@ class Store:
         for offer in self.offers(file):
             if offer.filename == file.base_name:
                 return offer.url
-        if file.source == "files" and (own := self.own.get(file.name)):
-            if own.path and not own.path.is_file():
+        if own:
+            if own.path:
                 raise GpulabError(f"{own.path}, which line {own.line} names, is missing.", "Put it there.")
-            return own.path or noted(own.url)
+            return noted(own.url)
         for listed in self.catalog.vendor_files if file.source == "nvidia" else ():
             if listed.name == file.name:
                 if listed.login:

@@ -8,13 +8,12 @@ from functools import cached_property
 from pathlib import Path
 
 from gpulab.base.errors import GpulabError, NotOfferedError
-from gpulab.base.secrets import without_login
+from gpulab.base.secrets import has_secret, without_login
 from gpulab.base.systems import OS, TITLES
 from gpulab.base.text import listed
 from gpulab.fetch import sources
 from gpulab.fetch.indexes import own_index, pytorch_index, pytorch_mirror
 from gpulab.fetch.store import Store
-from gpulab.frameworks.base import GRACE
 from gpulab.lock import completion, conda, left_out, locked, pypi, staleness
 from gpulab.lock.entry import EntryLocker, Upgrade
 from gpulab.lock.model import Lock, LockedStack, Tools
@@ -40,12 +39,12 @@ class Locker:
         return tempfile.TemporaryDirectory(prefix="gpulab-")
 
     def _cache_for(self, *addresses: str) -> Path:
-        """The solvers store the addresses that they ask, so one with a token gets a cache that is not kept."""
-        return Path(self._scratch.name) if any(without_login(each) is None for each in addresses) else self.cache
+        """The solvers store the addresses that they ask, so one with a secret gets a cache that is not kept."""
+        return Path(self._scratch.name) if any(map(has_secret, addresses)) else self.cache
 
-    def _uv_cache(self, stack: Stack) -> Path:
-        own = (own_index(url).url for url in stack.spec.indexes.values())
-        return self._cache_for(sources.index_url(), *own, pytorch_mirror())
+    def _uv_cache(self, *indexes: str) -> Path:
+        """uv leaves logins out of its cache by itself."""
+        return self._cache_for(*map(without_login, (sources.index_url(), pytorch_mirror(), *indexes)))
 
     @cached_property
     def conda_cache(self) -> Path:
@@ -87,7 +86,7 @@ class Locker:
         return lock
 
     def _tools(self, os: OS) -> Tools:
-        tools = lock_tools(os, self.solver, self._cache_for(sources.index_url()) / "uv")
+        tools = lock_tools(os, self.solver, self._uv_cache() / "uv")
         return tools if self.trial else replace(tools, programs=completion.sized(tools.programs, self.store))
 
     def _once_more(self, stack: Stack, target: Target, old: LockedStack) -> LockedStack:
@@ -149,16 +148,15 @@ class Locker:
         days: list[date] = []
         if old and not stack.cuda and left_out.uses_own_index(old) and stack.framework.own_index(stack, target.os):
             pytorch_index(stack.variant)  # Raises, where PyPI's build would silently take the place of the CPU build.
-        cache = self._uv_cache(stack)
+        cache = self._uv_cache(*(own_index(url).url for url in stack.spec.indexes.values()))
         locker = EntryLocker(target, self.store, self.solver, cache, old, upgrade, days.append, not self.trial)
         entry = completion.with_hashes_honoured(locker.lock(stack), stack, self.store, target.os)
         entry = entry if self.trial else completion.with_sizes(entry, self.store)
         where = f"Note on {stack.spec.name} for {TITLES[target.os]}"
         if upgrade.everything and days and days[-1] < date.today():
-            why = "its 'as_of'" if stack.spec.as_of else f"{GRACE.days} days after its {stack.framework.title} came out"
             self.say(
-                f"{where}: Its packages stay as they were on {days[-1]}, which is {why}. "
-                "For newer ones, set a later 'as_of', or use --upgrade-package NAME."
+                f"{where}: Its packages stay as they were on {days[-1]}, which is its 'as_of'. "
+                "For newer ones, set a later day, remove the key, or use --upgrade-package NAME."
             )
         if old and (
             same := [name for name in upgrade.packages if entry.packages.get(name, 0) == old.packages.get(name)]

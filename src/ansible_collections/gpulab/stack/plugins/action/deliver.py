@@ -38,12 +38,12 @@ class ActionModule(ControllerAction):
             self.meter.start(0)
 
     def _hand_over(self, parcels: list[Parcel]) -> Result:
-        own = {parcel.sha256: parcel.origin for parcel in parcels if isinstance(parcel.origin, Path)}
+        own = {parcel.name: parcel.origin for parcel in parcels if isinstance(parcel.origin, Path)}
         if not own:
             return self._fetch(parcels)
         server = self.server()
-        for sha256, path in own.items():
-            server.offer(sha256, path)
+        for name, path in own.items():
+            server.offer(name, path)
         try:
             return self._fetch(parcels, f"{server.origin}/{server.secret}/", server.alive_url)
         except ModuleFailedError as failure:
@@ -59,20 +59,24 @@ class ActionModule(ControllerAction):
         return self._fetch(parcels, self._push(own))
 
     def _fetch(self, parcels: list[Parcel], controller: str = "", alive_url: str = "") -> Result:
-        """`controller` is what the hash of one of the controller's files is appended to."""
+        """`controller` is what the name of one of the controller's files is appended to."""
         files = [
-            {"place": each.place, "sha256": each.sha256, "outside": isinstance(each.origin, str)} for each in parcels
+            {
+                "place": each.place,
+                "sha256": each.sha256,
+                "outside": isinstance(each.origin, str),
+                "encrypted": each.is_encrypted,
+            }
+            for each in parcels
         ]
         meter = f"?meter={self.meter.key}" if alive_url else ""
-        origins = [
-            each.origin if isinstance(each.origin, str) else controller + each.sha256 + meter for each in parcels
-        ]
+        origins = [each.origin if isinstance(each.origin, str) else controller + each.name + meter for each in parcels]
         more = self.network.for_host() | ({"unpack": self._unpack} if self._unpack else {})
         return self.module("fetch", files=files, origins=origins, alive_url=alive_url, **more)
 
     def _push(self, paths: dict[str, Path]) -> str:
         shell = self._connection._shell
         folder = str(shell.tmpdir or self._make_tmp_path())
-        for sha256, path in paths.items():
-            self._transfer_file(str(path), shell.join_path(folder, sha256))
+        for name, path in paths.items():
+            self._transfer_file(str(path), shell.join_path(folder, name))
         return folder.rstrip("\\/") + ("\\" if self.windows else "/")

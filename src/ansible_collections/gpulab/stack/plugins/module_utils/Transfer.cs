@@ -1,9 +1,11 @@
-// Downloads, several at a time. C# 5.
+// Downloads, several at a time, and their decryption. C# 5.
 using System;
 using System.IO;
 using System.Net;
+using System.Security.Cryptography;
 using System.Threading;
 
+//AssemblyReference -Type System.Security.Cryptography.Aes -CLR Core
 //TypeAccelerator -Name GpulabTransfer -TypeName Transfer
 
 namespace ansible_collections.gpulab.stack.plugins.module_utils.Transfer
@@ -21,6 +23,26 @@ namespace ansible_collections.gpulab.stack.plugins.module_utils.Transfer
                 FileMode mode = response.StatusCode == HttpStatusCode.PartialContent ? FileMode.Append : FileMode.Create;
                 using (FileStream stream = File.Open(partial, mode, FileAccess.Write))
                     response.GetResponseStream().CopyTo(stream, 1 << 20);
+            }
+        }
+
+        // A private file's key is its SHA-256. A source that is damaged or cut short gives a target with another hash.
+        public static void Decrypt(string source, string sha256, string target)
+        {
+            byte[] key = new byte[32];
+            for (int index = 0; index < key.Length; index++)
+                key[index] = Convert.ToByte(sha256.Substring(2 * index, 2), 16);
+            try
+            {
+                using (Aes aes = Aes.Create())
+                using (FileStream input = File.OpenRead(source))
+                using (FileStream output = File.Create(target))
+                using (CryptoStream plain = new CryptoStream(output, aes.CreateDecryptor(key, new byte[16]), CryptoStreamMode.Write))
+                    input.CopyTo(plain, 1 << 20);
+            }
+            catch (CryptographicException)
+            {
+                File.Delete(target);
             }
         }
 

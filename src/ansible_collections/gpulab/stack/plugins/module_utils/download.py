@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, Any, Iterable, NoReturn
 from urllib.parse import unquote, urlsplit
 
-from ansible_collections.gpulab.stack.plugins.module_utils import network
+from ansible_collections.gpulab.stack.plugins.module_utils import cipher, network
 from ansible_collections.gpulab.stack.plugins.module_utils.entry import Params
 from ansible_collections.gpulab.stack.plugins.module_utils.root import StepError
 
@@ -67,6 +67,21 @@ def _receive(opener: urllib.request.OpenerDirector, origin: str, partial: Path) 
     return sha256
 
 
+def _decrypt(partial: Path, sha256: str) -> str:
+    """If `partial` is whole, its content replaces it. Returns the content's hash."""
+    plain, digest = partial.with_suffix(".plain"), hashlib.sha256()
+    try:
+        with plain.open("wb") as stream:
+            for block in cipher.decrypted(partial, sha256):
+                digest.update(block)
+                stream.write(block)
+        if digest.hexdigest() == sha256:
+            plain.replace(partial)
+    finally:
+        plain.unlink(missing_ok=True)
+    return digest.hexdigest()
+
+
 class Downloader:
     """After one failure it starts no more downloads."""
 
@@ -113,6 +128,8 @@ class Downloader:
                 if getattr(error, "errno", None) == errno.ENOSPC:
                     raise
                 sha256, trouble = _sha256(partial), error
+            if file.get("encrypted") and sha256 not in ("", file["sha256"]):
+                sha256 = _decrypt(partial, file["sha256"])
             if sha256 == file["sha256"]:
                 partial.chmod(0o755)
                 partial.replace(path)

@@ -17,7 +17,9 @@ author: The gpulab contributors
 extends_documentation_fragment: [gpulab.stack.outside]
 options:
   files:
-    description: Each has a place in the cache, a sha256, and whether it comes from outside and not from the controller.
+    description: >-
+      Each has a place in the cache, a sha256, whether it comes from outside and not from the controller,
+      and whether it comes encrypted.
     type: list
     required: true
   origins:

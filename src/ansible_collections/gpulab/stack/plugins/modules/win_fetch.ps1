@@ -14,9 +14,22 @@ function New-Request ($File, [string]$Origin, $Params) {
 
 function Get-Length ([string]$Path) { if ([IO.File]::Exists($Path)) { (New-Object IO.FileInfo $Path).Length } else { 0 } }
 
+# Gives a download its name if it is whole, and tells whether it was.
+function Complete-File ([string]$Partial, [string]$Path, $File) {
+    $whole = $Partial
+    if ($File.encrypted -and (Get-Length $Partial)) {
+        $whole = "$Path.plain"
+        [GpulabTransfer]::Decrypt($Partial, $File.sha256, $whole)
+    }
+    $isWhole = (Get-Sha256 $whole) -eq $File.sha256
+    if ($isWhole) { $null = [GpulabTree]::Replace($whole, $Path) }
+    if ($whole -ne $Partial) { Remove-File $(if ($isWhole) { $Partial } else { $whole }) }
+    $isWhole
+}
+
 function Get-VerifiedFile ([string]$Path, $File, [string]$Origin, $Params, $Result) {
     $partial, $name, $diskFull = "$Path.part", [IO.Path]::GetFileName($Path), 112
-    if ((Get-Sha256 $partial) -eq $File.sha256) { return [GpulabTree]::Replace($partial, $Path) }
+    if (Complete-File $partial $Path $File) { return }
     foreach ($attempt in 0..3) {
         Start-Sleep -Seconds ([Math]::Pow(2, $attempt) - 1)
         $size, $trouble = (Get-Length $partial), $null
@@ -28,7 +41,7 @@ function Get-VerifiedFile ([string]$Path, $File, [string]$Origin, $Params, $Resu
             if (($_.Exception.GetBaseException().HResult -band 0xffff) -eq $diskFull) { throw }
             $trouble = $_.Exception.GetBaseException().Message
         }
-        if ((Get-Sha256 $partial) -eq $File.sha256) { return [GpulabTree]::Replace($partial, $Path) }
+        if (Complete-File $partial $Path $File) { return }
         # A transfer that was cut goes on. One that adds nothing, or is wrong once more, starts afresh.
         if ((Get-Length $partial) -eq $size -or ($attempt -and -not $trouble)) { Remove-File $partial }
     }
@@ -58,6 +71,7 @@ Invoke-GpulabModule $args $types {
                 $null = [IO.Directory]::CreateDirectory([IO.Path]::GetDirectoryName($path))
                 $name = [IO.Path]::GetFileName($path)
                 $kept = $stores | Where-Object { (Get-Sha256 "$_\$name") -eq $file.sha256 } | Select-Object -First 1
+                if ($kept) { $file = @{ sha256 = $file.sha256 } }  # That copy is not encrypted.
                 @{ file = $file; path = $path; origin = $(if ($kept) { "$kept\$name" } else { $Params.origins[$index] }) }
             })
         $remote = @($lacking | Where-Object { $_.origin.Contains('://') })
