@@ -55,3 +55,31 @@ def test_an_export_gives_the_locked_versions_and_trains(locked, kind, name):
     assert installed.items() >= locked.packages.items()
     assert installed.keys() - locked.packages.keys() <= {"pip"}
     run(prefix / "bin/python", "-c", TRAIN)
+
+
+COMPILES = """
+import os, subprocess, tensorflow
+folder = os.environ["XLA_FLAGS"].partition("=")[2]
+assert os.path.isfile(folder + "/nvvm/libdevice/libdevice.10.bc") and tensorflow.test.is_built_with_cuda()
+subprocess.run(["ptxas", "--version"], check=True)
+import ctypes; [ctypes.CDLL(name) for name in ("libcudart.so.11.0", "libcublas.so.11", "libcudnn.so.8")]
+"""
+# What Miniforge's image does to every interactive shell.
+BASHRC = ". /opt/conda/etc/profile.d/conda.sh && conda activate base\n"
+
+
+def test_a_containers_steps_give_a_stack_that_has_cuda_and_comes_first(locked):
+    """No container engine is at hand, so the steps run in a mount namespace with an /opt and a /root of its own."""
+    write(HOME / "gpu.yml", 'accept_licenses: [nvidia]\nstacks: {a: {tensorflow: "2.13", os: [linux]}}')
+    assert gpulab("lock", HOME / "gpu.yml").exit_code == 0
+    text = gpulab("export", "a", HOME / "gpu.yml", "--format", "apptainer").stdout
+    post, environment = (re.search(rf"%{name}\n(.*?)\n%", text, re.DOTALL)[1] for name in ("post", "environment"))
+    micromamba_create("-p", HOME / "opt/conda", "--relocate-prefix", "/opt/conda", "conda")
+    for folder in ("root", "skel"):
+        write(HOME / folder / ".bashrc", BASHRC)
+    write(HOME / "root/.local/lib/python3.11/site-packages/numpy.py", "raise SystemExit('from ~/.local')")
+    write(HOME / "train.py", COMPILES + TRAIN)
+    mounts = f"mount --bind {HOME}/opt /opt; mount --bind {HOME}/root /root; mount --bind {HOME}/skel /etc/skel"
+    script = f"set -e; {mounts}\n({post}\n)\n{environment}\nbash -ic 'python {HOME}/train.py'"
+    settings = {"HOME": "/root", "PYTHONPATH": "", "PIP_FIND_LINKS": "", "PIP_CONFIG_FILE": os.devnull}
+    run("unshare", "--mount", "bash", "-c", script, env=os.environ | settings)

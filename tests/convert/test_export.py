@@ -10,6 +10,7 @@ import yaml
 from packaging.pylock import Pylock
 
 from gpulab.fetch.file import File
+from gpulab.fetch.sources import with_variables
 from gpulab.fetch.store import Store
 from gpulab.lock.lab import Lab
 from gpulab.lock.model import Lock, LockedStack
@@ -53,6 +54,39 @@ def test_a_conda_file_has_cuda_only_if_it_is_condas(export):
     assert {"python", "cudnn", "libcublas"} <= set(names) and len(names) == len(set(names))
     assert content["variables"]["ODD"] == ODD
     assert "CUDA 11.2.2 and cuDNN 8.1.0.77. Without them" in windows and "set PIP_NO_DEPS=1" in windows
+
+
+def test_a_container_keeps_other_pythons_packages_out(export, tmp_path):
+    assert 'ENV PYTHONNOUSERSITE="1"' in export("dockerfile").stdout
+    assert "export PYTHONNOUSERSITE=1" in export("apptainer").stdout
+    (tmp_path / "bashrc").write_text("alias l=ls\n. /opt/conda/etc/profile.d/conda.sh && conda activate base\n")
+    (command,) = re.findall(r"^RUN (.*) /etc/skel/.bashrc /root/.bashrc$", export("dockerfile").stdout, re.MULTILINE)
+    subprocess.run(f"{command} bashrc", shell=True, check=True)
+    assert (tmp_path / "bashrc").read_text() == "alias l=ls\n"
+
+
+def test_a_container_has_ptxas_and_libdevice_where_xla_looks(export, tmp_path, monkeypatch):
+    wheel = File("pypi", "nvidia-cuda-nvcc-cu11/nvidia_cuda_nvcc_cu11-11.8.89-py3-none-manylinux1_x86_64.whl", "a" * 64)
+    entry = replace(CURRENT, versions=CURRENT.versions | {"cuda": "11.8"}, toolkit=(*CURRENT.toolkit, wheel))
+    monkeypatch.setattr(Lab, "read_lock", lambda self: Lock({"current": {"linux": entry}}))
+    monkeypatch.setattr(Lab, "stale_stacks", lambda self, lock: [])
+    path = tmp_path / "versions.yml"
+    path.write_text(path.read_text().replace("ODD:", "XLA_FLAGS: --xla_dump_to=x\n      ODD:"))
+    for kind in ("environment", "apptainer", "dockerfile"):
+        assert f"nvidia-cuda-nvcc-cu11==11.8.89 --hash=sha256:{wheel.sha256}" in (text := export(kind).stdout)
+    assert "bin/ptxas /opt/cuda/bin/" in text and "libdevice* /opt/cuda/nvvm/libdevice/" in text
+    assert 'ENV XLA_FLAGS="--xla_gpu_cuda_data_dir=/opt/cuda --xla_dump_to=x"' in text
+
+
+@pytest.mark.parametrize("kind", ["pylock", "dockerfile", "apptainer"])
+def test_an_address_with_a_token_is_not_exported(export, kind, monkeypatch):
+    monkeypatch.setenv("TOKEN", "hunter/2")
+    monkeypatch.setattr(
+        Store, "origin", lambda self, file: with_variables("https://m.invalid/${TOKEN}/", "") + file.name
+    )
+    text = export(kind).stdout
+    assert "hunter" not in text and "m.invalid" not in text
+    assert all(file.base_name in text for file in (CURRENT.wheels if kind == "pylock" else CURRENT.python))
 
 
 def test_a_variable_stays_text_in_a_container(export, tmp_path):

@@ -11,7 +11,8 @@ from gpulab.cli.common import FILE
 from gpulab.lock.lab import Lab
 from gpulab.lock.model import LockedStack
 
-_FORMATS = ("requirements", "environment", "pylock", "dockerfile", "apptainer")
+_CONTAINERS = ("dockerfile", "apptainer")
+_FORMATS = ("requirements", "environment", "pylock", *_CONTAINERS)
 
 
 def _variant(entry: LockedStack, name: str | None) -> LockedStack:
@@ -47,7 +48,8 @@ def export_command(stack: str, file: Path, kind: str, system: OS | None, variant
     gpulab export native --format environment --os windows > environment.yml
     """
     # The network libraries would slow the start of every other command.
-    from gpulab.convert._export import FORMATS, Subject
+    from gpulab.convert._export import FORMATS
+    from gpulab.convert._subject import subject_of
 
     lab = Lab(file)
     if not (spec := lab.file.find(stack)):
@@ -59,6 +61,5 @@ def export_command(stack: str, file: Path, kind: str, system: OS | None, variant
     system = system or min(locked)
     if system not in locked:
         raise GpulabError(f"{spec.name} is not locked for {TITLES[system]}.", f"Use --os {min(locked)}.")
-    click.echo(
-        FORMATS[kind](Subject(spec, system, _variant(locked[system], variant), lab.store().origin)).encode(), nl=False
-    )
+    subject = subject_of(lab, spec, system, _variant(locked[system], variant), kind in _CONTAINERS)
+    click.echo(FORMATS[kind](subject).encode(), nl=False)

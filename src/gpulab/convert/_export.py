@@ -10,8 +10,10 @@ from typing import Any
 
 import tomli_w
 import yaml
+from rattler import Channel
 
 from gpulab.base.errors import InputError
+from gpulab.base.secrets import shareable
 from gpulab.base.systems import FIRST_PYTHON_FOR_UV, OS, TITLES
 from gpulab.base.text import listed
 from gpulab.base.version import Version
@@ -22,6 +24,9 @@ from gpulab.versions_file.model import StackSpec
 
 BASE_IMAGE = "condaforge/miniforge3:25.3.1-0"
 _PREFIX, _CUDA = "/opt/stack", "/opt/cuda"
+_XLA_OPTION = "--xla_gpu_cuda_data_dir="
+# Miniforge's image has every interactive shell activate its base environment, whose Python would then come first.
+_NO_BASE_ENVIRONMENT = "sed -i '/conda activate base/d' /etc/skel/.bashrc /root/.bashrc"
 _BACKENDS = {"pytorch": "torch", "jax": "jax"}
 _OF_CUDA = re.compile(r"cuda.*|libcu(?!rl|ps).*|cudnn|libnvjitlink|nccl")
 
@@ -32,6 +37,7 @@ class Subject:
     os: OS
     entry: LockedStack
     origin: Callable[[File], Path | str]
+    is_cuda_replaced: bool = False  # The entry's toolkit and cuDNN are not the locked ones.
 
     @property
     def python(self) -> Version:
@@ -49,16 +55,23 @@ class Subject:
         return ({"KERAS_BACKEND": backend} if backend and "keras" in versions else {}) | self.spec.env
 
     def address(self, file: File) -> str | None:
-        """Where anyone can download it, with no login. None for a file of the lab's own."""
+        """Where it can be downloaded, with no login. None for a file of the lab's own, or one behind a token."""
         origin = None if file.source == "files" else self.origin(file)
-        return sources.without_secrets(origin).partition("#")[0] if isinstance(origin, str) else None
+        address = shareable(origin.partition("#")[0]) if isinstance(origin, str) else None
+        return address or (Channel(sources.CHANNEL).base_url + file.name if file.source == sources.CHANNEL else None)
+
+    def without_address(self, by_name: bool = True) -> list[str]:
+        """The files that have to be handed over. With `by_name`, the installer finds those of PyPI by itself."""
+        files = (each for each in self.entry.wheels if not (by_name and each.source == "pypi"))
+        return [each.base_name for each in files if not self.address(each)]
 
     @property
-    def own_files(self) -> list[str]:
-        return [each.base_name for each in self.entry.wheels if each.source == "files"]
+    def ptxas(self) -> Files:
+        """NVIDIA's wheel with ptxas and libdevice, for a toolkit that lacks them."""
+        return tuple(each for each in self.entry.toolkit if each.source == "pypi")
 
-    def requirements(self, folder: str = ".") -> Iterator[str]:
-        for file in self.entry.wheels:
+    def requirements(self, folder: str = ".", with_ptxas: bool = False) -> Iterator[str]:
+        for file in self.entry.wheels + self.ptxas * with_ptxas:
             name, version = file.package
             if file.source == "pypi":
                 yield f"{name}=={version} --hash=sha256:{file.sha256}"
@@ -68,10 +81,10 @@ class Subject:
                 yield f"{folder}/{file.base_name} --hash=sha256:{file.sha256}"
 
 
-def _header(subject: Subject, use: list[str], lacks: list[str]) -> str:
+def _header(subject: Subject, use: list[str], lacks: list[str], by_name: bool = True) -> str:
     versions = ", ".join(f"{name} {version}" for name, version in subject.entry.versions.items())
-    if subject.own_files:
-        lacks.append(f"The lab's own files. Put them beside this file: {', '.join(subject.own_files)}.")
+    if own := subject.without_address(by_name):
+        lacks.append(f"The lab's own files. Put them beside this file: {', '.join(own)}.")
     if "cuda" in subject.entry.versions:
         lacks.append("The NVIDIA driver, and gpulab's sharing of GPU memory.")
     lines = [f"The stack {subject.spec.name} for {TITLES[subject.os]} on x86-64: {versions}.", "", "To use it:"]
@@ -124,7 +137,7 @@ def _pylock(subject: Subject) -> str:
     lacks = _lacking_for_pip(subject)
     if subject.python < FIRST_PYTHON_FOR_UV:
         lacks.append("An installer: uv does not support this Python. The format 'requirements' works with its pip.")
-    return _header(subject, ["uv pip install -r pylock.toml"], lacks) + tomli_w.dumps(content)
+    return _header(subject, ["uv pip install -r pylock.toml"], lacks, by_name=False) + tomli_w.dumps(content)
 
 
 def _conda_pin(file: File) -> str:
@@ -139,7 +152,7 @@ def _environment(subject: Subject) -> str:
     content: dict[str, Any] = {
         "name": subject.spec.name,
         "channels": [sources.CHANNEL],
-        "dependencies": [*pins, {"pip": list(subject.requirements())}],
+        "dependencies": [*pins, {"pip": list(subject.requirements(with_ptxas=True))}],
         **({"variables": subject.variables} if subject.variables else {}),
     }
     lacks = ["Hashes of the conda packages, which are pinned by version and build."]
@@ -147,6 +160,9 @@ def _environment(subject: Subject) -> str:
         lacks += _lacking_cuda(subject)
     elif subject.os == "linux":
         lacks.append("CUDA's place on the library path. If no GPU is found, add $CONDA_PREFIX/lib to LD_LIBRARY_PATH.")
+    if subject.ptxas:
+        folder = "the environment's site-packages/nvidia/cuda_nvcc"
+        lacks.append(f"The place of ptxas and libdevice. Set XLA_FLAGS to {_XLA_OPTION}FOLDER, with {folder}.")
     create = "conda env create -f environment.yml"
     use = ["set PIP_NO_DEPS=1", create] if subject.os == "windows" else [f"PIP_NO_DEPS=1 {create}"]
     return _header(subject, use, lacks) + yaml.safe_dump(content, sort_keys=False, width=1000)
@@ -164,6 +180,19 @@ def _write_lines(lines: list[str], path: str) -> str:
     return " \\\n    ".join(["printf '%s\\n'", *map(shlex.quote, lines), f"> {path}"])
 
 
+def _xla_files(subject: Subject) -> list[str]:
+    """conda-forge's CUDA before 12 has no ptxas, and has libdevice where XLA does not look."""
+    cuda = subject.entry.version("cuda")
+    if not (subject.cuda_packages and cuda and cuda.major < 12):
+        return []
+    wheel = f"{_PREFIX}/lib/python{subject.python.series}/site-packages/nvidia/cuda_nvcc"
+    steps = [f"mkdir -p {_CUDA}/bin {_CUDA}/nvvm/libdevice"]
+    if subject.ptxas:
+        steps.append(f"install -m 755 {wheel}/bin/ptxas {_CUDA}/bin/")
+    folder = f"{wheel}/nvvm/libdevice" if subject.ptxas else f"{_CUDA}/lib"
+    return [" \\\n    && ".join([*steps, f"cp {folder}/libdevice* {_CUDA}/nvvm/libdevice/"])]
+
+
 def _image(subject: Subject) -> _Image:
     if subject.os != "linux":
         raise InputError("A container holds the Linux side of a stack.", "Use --os linux, or --format environment.")
@@ -173,7 +202,7 @@ def _image(subject: Subject) -> _Image:
         create = f"conda create --yes --quiet --prefix {prefix} --file /opt/conda.txt && conda clean --all --yes"
         return f"{_write_lines(lines, '/opt/conda.txt')} \\\n    && {create}"
 
-    requirements = list(subject.requirements("/opt/files"))
+    requirements = list(subject.requirements("/opt/files", with_ptxas=True))
     install = f"{_PREFIX}/bin/python -m pip install --no-cache-dir --no-deps --requirement /opt/requirements.txt"
     commands = [conda(_CUDA, subject.cuda_packages)] if subject.cuda_packages else []
     commands.append(conda(_PREFIX, subject.entry.python))
@@ -181,15 +210,25 @@ def _image(subject: Subject) -> _Image:
         first = _write_lines([each for each in requirements if each.startswith("pip==")], "/opt/requirements.txt")
         commands.append(f"{first} \\\n    && {_PREFIX}/bin/python -m ensurepip && {install}")
     commands.append(f"{_write_lines(requirements, '/opt/requirements.txt')} \\\n    && {install}")
+    commands += [*_xla_files(subject), _NO_BASE_ENVIRONMENT]
     paths = {"PATH": f"{_PREFIX}/bin" + f":{_CUDA}/bin" * bool(subject.cuda_packages)}
-    variables = {name: value for name, value in subject.variables.items() if value.isprintable()}
+    # Apptainer mounts the user's home, and what pip has put in ~/.local would come before the image's packages.
+    variables = {"PYTHONNOUSERSITE": "1"}
+    # On a host, `env` never replaces a variable that is set, as PATH always is.
+    variables |= {name: value for name, value in subject.variables.items() if value.isprintable() and name != "PATH"}
     lacks = ["System libraries that some packages load, such as libGL for OpenCV."]
-    if unwritable := subject.variables.keys() - variables.keys():
+    if unwritable := subject.variables.keys() - variables.keys() - {"PATH"}:
         lacks.append(f"The variables {listed(sorted(unwritable))}, which hold line breaks or control characters.")
     if not subject.cuda_packages:
-        lacks += [f"{text} A stack with cuda_source: conda-forge has them here." for text in _lacking_cuda(subject)]
+        lacks += _lacking_cuda(subject)
     elif subject.entry.cuda_source != "wheels":
-        variables = {"LD_LIBRARY_PATH": f"{_CUDA}/lib", "XLA_FLAGS": f"--xla_gpu_cuda_data_dir={_CUDA}"} | variables
+        libraries, flags = variables.get("LD_LIBRARY_PATH", ""), variables.get("XLA_FLAGS", "")
+        variables["LD_LIBRARY_PATH"] = f"{_CUDA}/lib:{libraries}".removesuffix(":")
+        variables["XLA_FLAGS"] = flags if _XLA_OPTION in flags else f"{_XLA_OPTION}{_CUDA} {flags}".strip()
+        if subject.is_cuda_replaced:
+            lacks.append(
+                "NVIDIA's own CUDA installer, which the lab's hosts have. Here its libraries are conda-forge's."
+            )
     return _Image(commands, paths, variables, lacks)
 
 
@@ -197,7 +236,7 @@ def _dockerfile(subject: Subject) -> str:
     image, tag = _image(subject), re.sub(r"[^a-z0-9]+", "-", subject.spec.name.lower())
     gpus = " --gpus all" * ("cuda" in subject.entry.versions)
     lines = [f"ARG BASE={BASE_IMAGE}", "FROM ${BASE}"]
-    lines += [f'COPY ["{name}", "/opt/files/"]' for name in subject.own_files]
+    lines += [f'COPY ["{name}", "/opt/files/"]' for name in subject.without_address()]
     lines += [f"RUN {command}" for command in image.commands]
     lines += [f'ENV {name}="{value}:${name}"' for name, value in image.paths.items()]
     escaped = {name: re.sub(r'[\\"$]', r"\\\g<0>", value) for name, value in image.variables.items()}
@@ -211,7 +250,7 @@ def _apptainer(subject: Subject) -> str:
     # Apptainer takes {{ NAME }} for a build argument. The shell joins the pieces again.
     quoted = {key: shlex.quote(value).replace("{", "{''") for key, value in image.variables.items()}
     sections = {
-        "files": [f'"{each}" /opt/files/' for each in subject.own_files],
+        "files": [f'"{each}" /opt/files/' for each in subject.without_address()],
         "post": ["set -e", "export PATH=/opt/conda/bin:$PATH", *image.commands],
         # --nv puts the driver's libraries on LD_LIBRARY_PATH, so its value has to stay.
         "environment": [
