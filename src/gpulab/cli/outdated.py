@@ -30,13 +30,25 @@ def _lines(name: str, os: OS, found: "Outdated", width: int) -> Iterator[str]:
         yield f"{title} {framework.newest} is the newest that fits the versions file's cards and driver."
     if framework.blocked:
         yield f"{title} {framework.blocked} does not fit. {framework.why_blocked}"
-    rows = [[each.name, each.locked, each.reachable or "-", each.newest, each.held_by] for each in found.packages]
+    rows = [
+        [
+            each.name + " (conda)" * (each.source != "pypi"),
+            each.locked,
+            each.reachable or "-",
+            each.newest,
+            each.held_by,
+        ]
+        for each in found.packages
+    ]
     yield from table(["PACKAGE", "LOCKED", "CAN HAVE", "NEWEST", "HELD BY"], rows, width) or ["No package is newer."]
+    ways = {
+        Holder.LOCK: f"run 'gpulab lock --upgrade {name}'.",
+        Holder.AS_OF: "the stack takes the packages of that day. Set a later one, or remove the key.",
+        Holder.TESTED: f"these go with this {title}. To move one, run 'gpulab lock --upgrade-package NAME'.",
+        Holder.UNKNOWN: f"the stack does not lock today. 'gpulab lock --upgrade {name} --dry-run' says why.",
+    }
     holders = {each.held_by for each in found.packages}
-    if Holder.LOCK in holders:
-        yield f"Held by lock: run 'gpulab lock --upgrade {name}'."
-    if Holder.AS_OF in holders:
-        yield f"Held by as_of: a stack takes the packages of its {title}'s time, or of its 'as_of'. Set a later day."
+    yield from (f"Held by {holder}: {way}" for holder, way in ways.items() if holder in holders)
     if found.vulnerabilities is None:
         yield "Vulnerabilities: not checked. The package index gave no advisories."
         return
@@ -44,10 +56,10 @@ def _lines(name: str, os: OS, found: "Outdated", width: int) -> Iterator[str]:
         [each.package, each.version, each.id, ", ".join(each.fixed_in) or "-", each.summary[:300]]
         for each in found.vulnerabilities
     ]
-    yield f"Vulnerabilities: {len(rows) or 'none'} known."
+    yield f"Vulnerabilities: {len(rows)} in the {found.checked} packages that could be checked."
     yield from table(["PACKAGE", "LOCKED", "ADVISORY", "FIXED IN", "SUMMARY"], rows, width)
     if found.not_checked:
-        yield f"Not checked: {', '.join(found.not_checked)}."
+        yield f"Not checked for vulnerabilities: {', '.join(found.not_checked)}."
 
 
 @click.command("outdated")
@@ -56,7 +68,7 @@ def _lines(name: str, os: OS, found: "Outdated", width: int) -> Iterator[str]:
 def outdated_command(file: Path, as_json: bool) -> None:
     """List newer releases and known vulnerabilities for each locked stack, and what holds each package back.
 
-    It asks the package index, and changes neither the lock nor a host. What it finds leaves the exit status at 0.
+    It asks your package sources, and changes neither the lock nor a host. What it finds leaves the exit status at 0.
 
     \b
     gpulab outdated

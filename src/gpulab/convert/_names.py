@@ -55,6 +55,10 @@ def _pypi_names() -> dict[str, str]:
     return table | _RENAMED
 
 
+def pypi_name(conda_name: str) -> str:
+    return canonicalize_name(_pypi_names().get(conda_name, conda_name))
+
+
 def applies(entry: Entry, os: OS, pythons: list[str]) -> bool:
     """Whether the entry's marker holds with any of these Pythons."""
     host = _PLATFORMS[os] | {"implementation_name": "cpython", "platform_python_implementation": "CPython"}

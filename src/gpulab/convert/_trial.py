@@ -82,7 +82,8 @@ class Trials:
             store = Store(self._cache, self.catalog, (), _unsaid)
             self._locker = new_locker(file, self._targets, store, self._cache)
         self._locker.file = file
-        self._last = self._locker.update(self._last, report)  # The last lock spares solving CUDA and the tools again.
+        # The last lock spares solving the tools again. Its pins must not count, or a real lock would differ.
+        self._last = self._locker.update(self._last, report, upgrade=[_NAME])
         return self._last.stacks[_NAME][self.os].packages
 
 

@@ -8,7 +8,7 @@ from gpulab.base.text import listed
 from gpulab.base.version import Version
 from gpulab.cuda import wheels
 from gpulab.frameworks import pins
-from gpulab.frameworks.base import GRACE, Framework
+from gpulab.frameworks.base import Framework
 from gpulab.frameworks.registry import BY_KEY
 from gpulab.resolve import drivers, hardware
 from gpulab.resolve.model import Finding, Stack, Target, warning
@@ -28,8 +28,7 @@ def expected(stack: Stack, target: Target) -> Iterator[Finding]:
     """Before the lock: the guest is taken to be its newest release that the packages and `as_of` allow."""
     if target.os != "linux" or not (stack.cuda and stack.spec.packages):  # On Windows, PyPI's wheels bring no CUDA.
         return
-    day = stack.framework.day_of(stack, target.catalog)
-    as_of = stack.spec.as_of or (day and day + GRACE)
+    as_of = stack.spec.as_of
     for framework in _others(stack):
         entries = pins.entries_for(stack.spec, target.os, framework.packages)
         extras = [extra for each in entries for extra in each.extras if "cuda" in extra and "local" not in extra]
