@@ -14,6 +14,7 @@ import uv
 
 from ansible_collections.gpulab.stack.plugins.module_utils import ahead, deletion, manifest, ownership, packages
 from ansible_collections.gpulab.stack.plugins.module_utils.root import Root, StepError
+from gpulab.base.text import size
 from gpulab.onhost import finish
 from gpulab.plan import onhost_files
 from gpulab.plan.site import plan_site
@@ -193,9 +194,12 @@ def _plan_with_offer(damage="", python=None, text=None):
 
 def test_the_plan_sends_only_what_no_intact_build_offers():
     plan, entry = _plan_with_offer()
-    assert (plan.bytes_to_send, plan.reused, ", 0 MB, " in plan.changes[0]) == (0, list(entry.wheels), True)
+    assert (plan.reused, ", 0 MB, " in plan.changes[0]) == (list(entry.wheels), True)
     assert plan.unpack == []
     assert [file.package[0] for file in _plan_with_offer(python="3.9")[0].reused] == ["six"]
     for plan, _ in (_plan_with_offer(damage="a was changed"), _plan_with_offer(text="{")):
-        assert (plan.reused, plan.bytes_to_send) == ([], sum(file.size for file in entry.wheels + entry.python))
+        assert (plan.reused, plan.download_after(0)) == (
+            [],
+            size(sum(file.size for file in entry.wheels + entry.python)),
+        )
         assert [step["wheels"] for step in plan.unpack] == [step["packages"] for step in plan.wheels]

@@ -91,7 +91,7 @@ def _add_stack(
     if held and old and (damage := host.damage(old)):
         plan.notices.append(f"{name}: the rollback ends, because the build that it returned to is damaged: {damage}.")
         held = False
-    sent_before = plan.bytes_to_send
+    files_before = len(plan.files)
     stack = old if held and old else builder.stack(chosen)
     switch = publish.stack_switch(host, stack, wanted if held else "")
     new_hooks = [builder.refresh(each) for each in (stack, switch["record"]["previous"]) if each]
@@ -112,7 +112,7 @@ def _add_stack(
         if old and old["builds"] == stack["builds"]:
             what = f"{'update' if record['intact'] else 'restore'} its name and kernel"
         what += f" (the {stack['variant']} build)" if "variant" in stack else ""
-        download = text.size(plan.bytes_to_send - sent_before)
+        download = plan.download_after(files_before)
         change = f"{what}, {download}, {'after the' if driver.may_reboot and chosen.stack.cuda else 'no'} reboot"
         plan.changes.append(f"{name}: {change}")
     prefix = host.paths.build(stack["env"])

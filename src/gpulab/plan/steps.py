@@ -89,10 +89,6 @@ class Plan:
             plan[name] = {step.get("build") or step.get("job") or step["name"]: step for step in plan[name]}
         return plan
 
-    @property
-    def bytes_to_send(self) -> int:
-        return sum(file.size for file in self.files if file.base_name not in self.kept)
-
     def download_after(self, count: int) -> str:
         """How much is sent for the files after the first `count`, in words. A lock may lack some sizes."""
         files = [file for file in self.files[count:] if file.base_name not in self.kept]

@@ -18,7 +18,7 @@ from gpulab.lock.lab import Lab, results_folder
 from gpulab.lock.model import Lock, decoder
 from gpulab.plan import onhost_files, origins, overview, scripts, site, suspects, upkeep, variables
 from gpulab.plan.host import Host
-from gpulab.plan.run import lock_for_run
+from gpulab.plan.run import left_out_for, lock_for_run
 from gpulab.plan.settings import checked_root, names
 from gpulab.plan.step_types import Description
 from gpulab.plan.steps import DRIVER_ROW, Plan, row
@@ -131,6 +131,8 @@ class ActionModule(ControllerAction):
     def _host(self, lab: Lab, facts: Result, args: Result) -> Host:
         if args["purpose"] == "site":
             lock, _ = lock_for_run(lab, self.run_folder, args["locked"], self.check_mode)
+            if needed := left_out_for(self.planned_host(lab, lock, facts, args["settings"])):
+                lock, _ = lock_for_run(lab, self.run_folder, args["locked"], self.check_mode, needed)
         else:
             # prune.yml has to know whether an optional stack is still to come.
             has_optional = args["purpose"] == "prune" and any(spec.optional for spec in lab.file.stacks.values())
