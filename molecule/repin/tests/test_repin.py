@@ -126,6 +126,18 @@ def test_pruning_spares_a_running_job_then_a_personal_environment_and_then_frees
     assert tensorflow() == "2.21.0"
 
 
+def test_a_name_waits_while_every_gpu_is_full():
+    before, full = build(), HOST.path("/var/lib/standin/gpu-full")
+    LAB.edit('"2.21.0"\n', '"2.21.0"\n    env: {A: b}\n')
+    full.touch()
+    try:
+        LAB.site("-e", "gpulab_verify_compute=true").succeeded("main waiting for a free GPU")
+        LAB.site("--tags", "activate").failed("has not passed verification")
+    finally:
+        full.unlink()
+    assert build() == before
+
+
 def test_removal_leaves_the_host_as_it_was_but_for_the_driver():
     HOST.sudo("rm -rf /opt/gpulab/builds/*/lib/python3*/site-packages/pip*")  # The test's `sudo pip install`.
     LAB.play("remove").succeeded()

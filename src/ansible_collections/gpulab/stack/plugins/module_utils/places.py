@@ -13,22 +13,9 @@ from typing import Any
 USUAL = ("/opt", "/usr/local", "/home", "/srv", "/data", "/scratch")
 MOST_NAMES = 5000
 SKIPPED = {"node_modules", "pkgs", "site-packages", "snap", "lib", "include", "__pycache__", ".git", "conda-bld"}
-_SYSTEMS_OWN = {
-    "bin",
-    "boot",
-    "dev",
-    "etc",
-    "lib",
-    "lib32",
-    "lib64",
-    "proc",
-    "run",
-    "sbin",
-    "snap",
-    "sys",
-    "usr",
-    "var",
-}
+# A look into these may wait for servers far away.
+_WORLDWIDE = {"afs", "cvmfs", "net"}
+_SYSTEMS_OWN = {"bin", "boot", "dev", "etc", "lib", "lib64", "proc", "run", "sbin", "snap", "sys", "usr", "var"}
 
 
 def names(folder: str) -> list[str]:
@@ -55,4 +42,4 @@ def homes() -> list[str]:
 
 def of_users() -> list[str]:
     """Wherever a user may be able to write."""
-    return [*homes(), *USUAL, "/var/tmp", *(f"/{name}" for name in names("/") if name not in _SYSTEMS_OWN)]
+    return [*homes(), *USUAL, "/var/tmp", *(f"/{name}" for name in names("/") if name not in _SYSTEMS_OWN | _WORLDWIDE)]
