@@ -126,11 +126,13 @@ function Remove-Root ([string]$Root) {
     foreach ($job in (Read-EachRecord jobs).Keys) { Remove-Scratch (Get-RootPath "jobs\$job") }
     Get-Entry '' | Where-Object { $_.Name -like 'probe-ansible-local-*' } | ForEach-Object { Remove-Scratch $_.FullName }
     $inner = 'builds', 'copies', 'jobs', 'passes', 'published' | ForEach-Object { "records\$_" }
-    $files = @($inner | ForEach-Object { Get-Entry $_ } | Where-Object { $_.Extension -in '.json', '.manifest', '.hashes', '.pruned', '.gpulab' })
+    $files = @($inner | ForEach-Object { Get-Entry $_ } | Where-Object { $_.Extension -in '.json', '.manifest', '.hashes', '.gpulab' })
     $files + @(Get-Entry records | Where-Object { $_.Extension -eq '.gpulab' }) | ForEach-Object { Remove-File $_.FullName }
     Remove-Claim
     # The serial marks the root as gpulab's, so it goes last.
     'reserve', 'driver.json', 'folders.json', 'origins.json', 'unfinished.json', 'parents.json', 'serial.json', 'lock' | ForEach-Object { Remove-File (Get-RootPath "records\$_") }
+    # For as long as the root is gpulab's, a folder in builds with no such list would be taken for an unfinished build.
+    Get-PrunedBuild | ForEach-Object { Remove-File (Get-RootPath "records\builds\$_.pruned") }
     Remove-EmptyFolder (@($inner + $script:Folders | ForEach-Object { Get-RootPath $_ }) + $Root) $found
     $script:Folders | ForEach-Object { Get-Entry $_ } | ForEach-Object { $_.FullName }
 }

@@ -71,7 +71,7 @@ def remove_root(root: Root) -> list[str]:
             remove(draft)
     for folder in (root.records / name for name in _RECORD_FOLDERS):
         for path in entries(folder):
-            if path.suffix in (".json", ".manifest", ".hashes", ".pruned", ".gpulab"):
+            if path.suffix in (".json", ".manifest", ".hashes", ".gpulab"):
                 remove(path)
         root.remove_if_empty(folder)
     root.remove_if_empty(*(root.path / name for name in FOLDERS))
@@ -90,7 +90,10 @@ def remove_root(root: Root) -> list[str]:
     ):
         for path in root.records.glob(name):
             remove(path)
-    for folder in (root.records, root.path, *parents.get("made", [])):
+    # For as long as the root is gpulab's, a folder in builds/ with no such list would be taken for an unfinished build.
+    for path in root.records.glob("builds/*.pruned"):
+        remove(path)
+    for folder in (root.records / "builds", root.records, root.path, *parents.get("made", [])):
         if str(folder) not in parents.get("found", []):
             with suppress(OSError):  # It holds something that is not gpulab's.
                 os.rmdir(folder)
