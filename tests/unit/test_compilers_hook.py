@@ -29,6 +29,7 @@ def test_pytorch_gets_the_stacks_compiler_unless_the_user_chose(tmp_path, module
     (tmp_path / "_gpulab_startup.py").write_text(hooks.program("startup.py"))
     (tmp_path / "torch.py").touch()
     program = f"import os, _gpulab_startup; _gpulab_startup.start(); import {module}; print(os.environ['CC'])"
-    variables = {"CC": users.format(root=tmp_path)}
+    program += f"; assert os.environ['PATH'].endswith('env-1/bin') == {module == 'torch'}"
+    variables = {"PATH": "/bin", "CC": users.format(root=tmp_path)}
     printed = subprocess.check_output([sys.executable, "-Bc", program], cwd=tmp_path, env=variables, text=True)
     assert printed.strip() == found.format(own=own)

@@ -192,6 +192,10 @@ class _CompilersForPyTorch:
                 chosen = os.environ.get(variable) or own
                 if os.path.exists(own) and chosen.startswith(os.path.dirname(settings.BUILD) + "/"):
                     os.environ[variable] = own
+            # torch.compile also calls openssl, which a host may lack.
+            programs, path = os.path.join(settings.BUILD, "bin"), os.environ.get("PATH", os.defpath)
+            if not WINDOWS and programs not in path.split(":"):
+                os.environ["PATH"] = path + ":" + programs
 
 
 def _set_variables() -> None:
