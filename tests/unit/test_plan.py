@@ -4,7 +4,7 @@ import pytest
 
 from gpulab.base.errors import GpulabError
 from gpulab.lock.model import Lock
-from gpulab.plan import upkeep
+from gpulab.plan import publish, upkeep
 from gpulab.plan.facts import HostFacts
 from gpulab.plan.settings import Settings, checked_root
 from gpulab.plan.site import plan_site
@@ -204,3 +204,17 @@ def test_a_root_that_would_need_quoting_is_refused(root):
 def test_records_of_a_newer_release_are_refused():
     with pytest.raises(GpulabError, match="newer gpulab"):
         HostFacts.from_module({"os": "linux", "root": "/x", "published": {"a": {"format": 2}}})
+
+
+def test_a_stack_whose_cuda_is_wheels_is_not_the_systems_cuda():
+    machine = converged()
+    toolkit = machine.active("current")
+    assert publish.system_cuda(machine, [toolkit | {"name": "torch", "cuda": ""}, toolkit]) == toolkit
+
+
+def test_a_program_that_nvcc_builds_finds_the_stacks_libraries_after_a_prune():
+    (overlay,) = plan_site(host(**DRIVER)).overlays
+    assert (
+        f"-rpath,/opt/gpulab/builds/{overlay['build']}/lib64:/opt/gpulab/cuda/current/lib64 "
+        in overlay["files"]["bin/nvcc"]
+    )

@@ -84,7 +84,7 @@ def system_cuda(host: Host, stacks: list[Description]) -> Description | None:
     if setting.lower() == "none" or (setting.lower() == "auto" and host.settings.system and facts.foreign_cuda):
         return None
     if setting.lower() == "auto":
-        return next((stack for stack in stacks if stack["nvcc"]), None)
+        return next((stack for stack in stacks if stack["cuda"] and stack["nvcc"]), None)
     found = next((stack for stack in stacks if stack["name"].lower() == setting.lower()), None)
     if found is None or not found["cuda"]:
         names = ["auto", "none", *(stack["name"] for stack in stacks if stack["cuda"])]
