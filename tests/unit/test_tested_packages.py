@@ -9,9 +9,17 @@ from packaging.version import Version as PackageVersion
 
 from gpulab.base.version import Version
 from gpulab.fetch.file import File
+from gpulab.frameworks.registry import BY_KEY
 from gpulab.lock import bounds, model, pypi, tested
 from gpulab.lock.lab import Lab
 from helpers import CATALOG, DATA, LOCK, PROJECT
+
+
+def test_the_series_that_labs_use_were_all_trained():
+    trained = {key: {row.version.series for row in rows} for key, rows in CATALOG.tested_packages.items()}
+    assert {each for each in CATALOG.releases if each >= Version("2.10")} <= trained["tensorflow"]
+    for key in ("pytorch", "jax"):
+        assert set(list(BY_KEY[key].releases(CATALOG))[-4:]) <= trained[key]
 
 
 def test_no_row_holds_what_is_always_current_or_known_to_break():
