@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import timedelta
 from pathlib import Path
 
 from gpulab.base.systems import OS
@@ -137,8 +137,3 @@ class Framework(ABC):
     def kept_extras(self, extras: set[str]) -> set[str]:
         """Of the extras that the user's packages ask of it. The stack chooses its CUDA itself."""
         return {extra for extra in extras if "cuda" not in extra}
-
-    def day_of(self, stack: Stack, catalog: Catalog) -> date | None:
-        """When the stack's release came out, or else the last that the catalog knows of its series."""
-        known = self.releases(catalog).get(stack.version.series, [])
-        return next((each.date for each in known if each.version == stack.version), known[-1].date if known else None)
