@@ -21,7 +21,7 @@ DAMAGE = {
     "a folder's mode": f"chmod o-rx {SITE}/numpy",
     "bytecode": changed(f"{SITE}/numpy/__pycache__/__init__.cpython-35.pyc", "truncate --size 100 new"),
     "the standard library's bytecode": changed(f"{SITE}/../__pycache__/os.cpython-35.pyc", "truncate --size 99 new"),
-    "a library": changed(f"{SITE}/numpy/core/_multiarray_umath.*.so", "dd if=/dev/zero of=new count=9 conv=notrunc"),
+    "a library": changed(f"{SITE}/numpy/core/multiarray.*.so", "dd if=/dev/zero of=new count=9 conv=notrunc"),
 }
 
 
