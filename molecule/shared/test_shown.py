@@ -7,7 +7,7 @@ import pytest
 
 from gpulab.cuda import Provider
 from gpulab.lock.lab import Lab
-from gpulab.maintain import exercise
+from gpulab.maintain import exercise, training
 from testlab import shown
 from testlab.base import STATE, write
 from testlab.scenario import Scenario
@@ -43,3 +43,11 @@ def test_it_trains(stack):
         lock_afresh(for_cpu | {"device": "cpu", "os": ["linux"]})
     LAB.command("ansible-playbook", "site.yml").succeeded("training: passed", "localhost shown verified")
     LAB.command(FOLDER / ".gpulab/envs/shown/bin/python", "-I", exercise.__file__).succeeded()
+
+
+def test_a_stack_that_cannot_train_is_found_out():
+    lock_afresh({"tensorflow": "2.21", "device": "cpu", "os": ["linux"], "packages": ["numpy==2.6.0"]})
+    lab = Lab(FOLDER / "versions.yml")
+    lock = lab.read_lock()
+    with pytest.raises(training.TrainingError, match="_tf_api_names"):
+        training.train(lock.stacks["shown"]["linux"], lock.tools["linux"], lab.store(), FOLDER)

@@ -214,7 +214,7 @@ class EntryLocker:
         return chooser.fresh(request, asked, self._before(chooser.stack, chooser.release))
 
     def _upgraded(self, chosen: packages.Chosen, request: pypi.Request, kept: LockedStack | None) -> tuple[str, ...]:
-        """The packages that nothing holds back from now on."""
+        """The packages that a later lock does not move back."""
         moved = set(self.upgrade.packages)
         if kept:
             moved = {name for name, _ in chosen.versions.items() - kept.packages.items()}

@@ -46,7 +46,7 @@ class LockedStack:
     python: Files = ()
     wheels: Files = ()
     variant: str = ""  # The published build, such as cu126. Empty for TensorFlow.
-    upgraded: tuple[str, ...] = ()  # Packages that --upgrade-package moved, and that nothing holds back since.
+    upgraded: tuple[str, ...] = ()  # Packages that --upgrade-package moved. A later lock does not move them back.
     variants: tuple["LockedStack", ...] = ()  # Further builds, for cards that this one does not support.
 
     @property
