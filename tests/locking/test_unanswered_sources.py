@@ -95,6 +95,13 @@ def test_a_mirror_that_lacks_the_build_has_not_the_last_word(lock, index, monkey
     assert not lock(TORCH)[0]["windows"].unavailable
 
 
+def test_once_the_index_answers_the_lock_has_the_real_reason(lock, index, tmp_path, monkeypatch):
+    stack = f"{TORCH}, wheels: {make_wheel(tmp_path, 'ourlib', '1.0', tag='py3-none-linux_x86_64').name}"
+    assert "own index" in lock(stack)[0]["windows"].unavailable
+    monkeypatch.setenv("GPULAB_PYTORCH_INDEX", index.url)
+    assert "no file of ourlib" in lock(stack)[0]["windows"].unavailable
+
+
 def test_a_run_asks_again_only_for_a_host_that_needs_it_or_of_a_mirror(lock, index, tmp_path, monkeypatch):
     lock(TORCH)
     said = []

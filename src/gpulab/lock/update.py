@@ -65,7 +65,7 @@ class Locker:
     ) -> Lock:
         """`upgrade` names stacks to solve anew, and `packages` names single packages to move in every stack.
 
-        The entries at `again` are tried once more, and stay as they are if that fails.
+        The entries at `again` are tried once more, and no failure there is an error.
         """
         lock, failures = Lock(), []
         for name, found in sorted(report.stacks.items()):
@@ -100,7 +100,8 @@ class Locker:
                 return old
         except GpulabError as error:
             self.say(f"Note on {where}: Still {'left out' if old.unavailable else 'without its CPU build'}. {error}")
-            return old
+            is_answer = isinstance(error, NotOfferedError) and not left_out.waits_for_index(error.cause)
+            return replace(old, unavailable=_reason(error)) if old.unavailable and is_answer else old
         for note in self._notes(stack, entry, target):
             self.say(f"Note on {where}: {note}")
         return entry
@@ -124,9 +125,7 @@ class Locker:
                 entries[os] = self._lock(stack, target, old, upgrade)
             except NotOfferedError as error:
                 causes[os], failures[os] = error, self._located(error, stack, os)
-                reason = sources.without_servers(error.cause.splitlines()[0])
-                reason = left_out.NOT_LOCKED_YET if left_out.waits_for_index(reason) else reason
-                entries[os] = LockedStack(staleness.inputs(stack, target), unavailable=reason)
+                entries[os] = LockedStack(staleness.inputs(stack, target), unavailable=_reason(error))
         if fatal := [error for os, error in failures.items() if self._is_needed(found[os], os, kept.get(os))]:
             raise _as_one(fatal)
         if failures and all(entry.unavailable for entry in entries.values()):
@@ -184,6 +183,12 @@ class Locker:
             found = locked.findings(as_locked, entry, lab)
             notes += [f"{each.message} {each.fix}".strip() for each in found if each.message not in known]
         return list(dict.fromkeys(notes))
+
+
+def _reason(error: GpulabError) -> str:
+    """Why an entry is left out, as the lock may say it: with no server, and with no word on who answered today."""
+    reason = sources.without_servers(error.cause.splitlines()[0])
+    return left_out.NOT_LOCKED_YET if left_out.waits_for_index(reason) else reason
 
 
 def _releases_in_own_index(stack: Stack) -> set[str | None]:
