@@ -161,14 +161,15 @@ class Upkeep(RuleBasedStateMachine):
     def install_the_library(self):
         self.host.lacks_a_library = False
 
-    @rule(kill=KILL)
-    def run_from_a_second_checkout(self, kill):
+    @rule(step=st.integers(1, 2), kills=st.tuples(KILL, KILL))
+    def run_from_a_second_checkout(self, step, kills):
         """A colleague's copy has the host's state at first, and is then left behind."""
-        if self.stale_pin is None:
-            if self.live_pin() == self.pin and not self.is_held() and not self.host.lacks_a_library:
-                table = self.run("site", kill, lab(self.pin, checkout=f"copy {next(self.host.runs)}"))
-                self.stale_pin = self.pin if table and table["current"]["result"] == "verified" else None
-        elif self.live_pin() not in (None, self.stale_pin) and not self.is_held():
+        if self.stale_pin is None and self.live_pin() == self.pin and not self.is_held():
+            table = self.run("site", kills[0], lab(self.pin, checkout=f"copy {next(self.host.runs)}"))
+            if table and table["current"]["result"] == "verified":
+                self.stale_pin = self.pin
+                self.repin((self.pin + step) % 3, kills[1])
+        if self.stale_pin is not None and self.live_pin() not in (None, self.stale_pin) and not self.is_held():
             COUNTS["stale runs"] += 1
             with pytest.raises(GpulabError, match="by the first checkout"):
                 self.host.plan("site", lab(self.stale_pin, checkout="second"))
