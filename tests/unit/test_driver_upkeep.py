@@ -136,6 +136,12 @@ def test_the_driver_that_the_next_boot_installs_has_to_serve(driver, action):
     assert (plan.driver_action, "580.159" in plan.rows[0]["advice"]) == (action, True)
 
 
+def test_under_secure_boot_no_pin_takes_the_next_boots_driver_away():
+    seen = {"next_kernel": NEXT, "secure_boot": True, "settings": {"driver": "580.142"}}
+    with pytest.raises(GpulabError, match=r"pinned to 580\.142.*remove that kernel"):
+        plan_site(set_up(UTILS, SIGNED, ready={NEXT: {"driver": "580.159"}}, **seen))
+
+
 @pytest.mark.parametrize("module", ["nouveau", "nova_core"])
 def test_either_of_the_kernels_own_drivers_is_seen(module, monkeypatch):
     monkeypatch.setattr(gpu_facts.os.path, "exists", f"/sys/module/{module}".__eq__)

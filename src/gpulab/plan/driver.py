@@ -130,6 +130,18 @@ def restart_asked(host: Host) -> bool:
     return bool(record["restart"]) or (facts.os == "windows" and facts.smi.driver != Version(record["version"]))
 
 
+def _next_driver_objection(needs: Needs, installed: Installed) -> str | None:
+    facts = needs.host.facts
+    if not (installed.next_driver and (reason := needs.objection(installed.next_driver))):
+        return None
+    objection = f"the next boot starts kernel {facts.next_kernel}, whose module is for driver {installed.next_driver}"
+    if facts.secure_boot:  # To write the pin would take that boot's GPU away.
+        raise GpulabError(
+            f"Under Secure Boot {objection}, but {reason}.", "Allow that driver, or remove that kernel with apt."
+        )
+    return f"{objection}, but {reason}"
+
+
 def plan_driver(needs: Needs, wanted: bool) -> DriverPlan:
     host = needs.host
     if not (wanted and host.gpus):
@@ -142,8 +154,7 @@ def plan_driver(needs: Needs, wanted: bool) -> DriverPlan:
     objection = needs.objection(loaded, pinned=not unmanaged) if loaded else None
     if not unmanaged and not facts.runfile_driver:
         objection = objection or installed.wrong_kind or installed.next_boot_fault
-        if installed.next_driver and (reason := needs.objection(installed.next_driver)):
-            objection = objection or f"kernel {facts.next_kernel} needs driver {installed.next_driver}, but {reason}"
+        objection = objection or _next_driver_objection(needs, installed)
     must_restart = not unmanaged and restart_asked(host)
     obstacle = reboot_obstacle(host)
     if loaded and not objection and not must_restart:

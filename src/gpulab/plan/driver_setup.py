@@ -38,7 +38,8 @@ Description=Updates of NVIDIA's driver, while nothing can be using it
 RequiresMountsFor={updates.FOLDER}
 Before=systemd-user-sessions.service display-manager.service gpu-manager.service cron.service
 Before=nvidia-persistenced.service nvidia-fabricmanager.service nvidia-cdi-refresh.service nvidia-dcgm.service
-Before=containerd.service docker.service slurmd.service apt-daily.service apt-daily-upgrade.service
+Before=containerd.service docker.service slurmd.service
+Before=apt-daily.service apt-daily-upgrade.service unattended-upgrades.service
 
 [Service]
 Type=oneshot

@@ -31,6 +31,8 @@ ENABLED = f"/etc/systemd/system/multi-user.target.wants/{SERVICE}"
 HOOKS = "/etc/apt/apt.conf.d/52gpulab-driver-updates"
 KERNEL_PIN = "/etc/apt/preferences.d/gpulab-kernel"
 FOLDER = Path("/var/lib/gpulab-driver-updates")
+# Ubuntu's updates carry the release in their revision: 580.142-0ubuntu0.24.04.1. NVIDIA's and the PPA's do not.
+UBUNTU_UPDATE = re.compile(r"-[0-9]+ubuntu[0-9]+\.[0-9]{2}\.[0-9]{2}\.")
 _STATE = FOLDER / "state.json"
 _SECURE_BOOT = Path("/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c")
 _INSTALLING = "GPULAB_INSTALLS_DRIVER"
@@ -64,12 +66,14 @@ def _upstream(version: str) -> str:
 
 
 def _offers(*names: str) -> list[tuple[str, str, str]]:
-    """Name, version and dependencies of all that apt knows by these names, the newest first."""
+    """Name, version and dependencies of the packages with these names, the newest first."""
     shown = subprocess.run(["apt-cache", "show", *names], capture_output=True, errors="replace").stdout if names else ""
-    stanzas = (
-        dict(re.findall(r"^(Package|Version|Depends): (.*)", each, re.MULTILINE)) for each in shown.split("\n\n")
-    )
-    found = {(each["Package"], each["Version"], each.get("Depends", "")) for each in stanzas if "Version" in each}
+    found = set()
+    for stanza in shown.split("\n\n"):
+        fields = dict(re.findall(r"^(\w+): (.*)", stanza, re.MULTILINE))
+        # apt reads a name that it does not know as a pattern.
+        if fields.get("Package") in names:
+            found.add((fields["Package"], fields["Version"], fields.get("Depends", "")))
     return sorted(found, key=lambda each: (_numbers(each[1]), each), reverse=True)
 
 
@@ -220,9 +224,10 @@ def _would_come_unattended(packages: Packages) -> bool:
 
 
 def _security_update(packages: Packages, options: list[str]) -> Update | None:
-    common = [name for name in packages.of_driver if name.startswith("nvidia-kernel-common-")]
-    for name, version, _ in _offers(*common) if _would_come_unattended(packages) else []:
-        if _numbers(_upstream(version)) > _numbers(packages.driver):
+    if not _would_come_unattended(packages):
+        return None
+    for name, version, _ in _offers(*(each for each in packages.of_driver if each.startswith("nvidia-kernel-common-"))):
+        if UBUNTU_UPDATE.search(version) and _numbers(_upstream(version)) > _numbers(packages.driver):
             try:
                 update = _simulate_up_to(packages, _upstream(version), packages.of_driver)
             except UpdateError:

@@ -7,6 +7,7 @@ from functools import cached_property
 from gpulab.base.errors import GpulabError
 from gpulab.base.version import Version
 from gpulab.catalog import Gpu
+from gpulab.plan.driver_updates import UBUNTU_UPDATE
 from gpulab.plan.host import Host
 from gpulab.resolve.hardware import BLACKWELL, TURING
 
@@ -14,8 +15,6 @@ PIN = "/etc/apt/preferences.d/gpulab-nvidia"
 SIGNED_MODULES = "linux-modules-nvidia-"
 _CORE = re.compile(r"(nvidia-(driver|headless(-no-dkms)?|utils|dkms)|libnvidia-compute)(-[0-9]+)?(-server)?(-open)?")
 _FABRIC_MANAGER = re.compile(r"nvidia-fabricmanager(-[0-9]+)?")
-# Ubuntu's updates carry the release in their revision: 580.142-0ubuntu0.24.04.1. NVIDIA's and the PPA's do not.
-_UBUNTU_UPDATE = re.compile(r"-[0-9]+ubuntu[0-9]+\.[0-9]{2}\.[0-9]{2}\.")
 # The release eded0ae wrote this pin when it installed a driver, and held the packages of that version.
 _PIN_WITH_HOLDS = re.compile(r"# Written by gpulab\.\nPackage: /nvidia/\nPin: version (\S+)\n")
 
@@ -113,7 +112,7 @@ class Installed:
     @property
     def from_ubuntu(self) -> bool:
         by_gpulab = self.host.facts.driver_record.get("version") == str(self.version)
-        return self.signed or self.server or by_gpulab or bool(_UBUNTU_UPDATE.search(self.package_version))
+        return self.signed or self.server or by_gpulab or bool(UBUNTU_UPDATE.search(self.package_version))
 
     @property
     def fabric_manager(self) -> Version | None:
