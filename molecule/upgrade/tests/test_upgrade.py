@@ -21,6 +21,9 @@ def before(request):
     SCENARIO.up()
     SCENARIO.versions_file.with_suffix(".lock").unlink()
     old = release(SCENARIO, request.param)
+    if request.param == LAST:
+        for options in ([], ["--upgrade-package", "six"]):  # That makes it a lock of format 2.
+            old.gpulab("lock", SCENARIO.versions_file, *options).succeeded()
     for pin in ("personal", "previous", "live"):
         SCENARIO.versions_file.write_text(small.versions(env={"PIN": pin}))
         old.site().succeeded("main verified")
@@ -28,7 +31,9 @@ def before(request):
             HOST.output("python-main -m venv --without-pip --system-site-packages ~/mine && ~/mine/bin/python -c pass")
     assert HOST.path("/opt/gpulab/records/copies").exists() == (request.param == LAST)
     assert not HOST.path("/opt/gpulab/records/origins.json").exists()
-    return {"builds": builds(), "lock": SCENARIO.versions_file.with_suffix(".lock").read_bytes()}
+    lock = SCENARIO.versions_file.with_suffix(".lock").read_bytes()
+    assert json.loads(lock)["format"] == {FIRST: 1, LAST: 2}[request.param]
+    return {"builds": builds(), "lock": lock}
 
 
 @pytest.fixture
