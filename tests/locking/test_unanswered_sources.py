@@ -4,7 +4,6 @@ PyPI and conda-forge are the real ones.
 """
 
 import json
-import shutil
 
 import pytest
 
@@ -19,13 +18,6 @@ TORCH = "pytorch: 2.14, keras: none"
 SMALL = "jax: 0.10.2, keras: none, device: cpu"
 NOWHERE = "http://127.0.0.1:no-port"
 OF_RELEASE = "PyTorch's own index, which has the cu130 build, cannot be reached."
-
-
-@pytest.fixture(scope="module")
-def cache(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("cache")
-    yield folder
-    shutil.rmtree(folder)
 
 
 @pytest.fixture
