@@ -175,3 +175,8 @@ def test_a_jax_for_cudnn_8_never_gets_cudnn_9(run_lock, more):
 def test_pytorch_gets_a_compiler_on_linux(run_lock):
     assert "gxx_impl_linux-64" in dict(each.package for each in run_lock("pytorch: 2.16, os: linux")[0].python)
     assert not [each for each in run_lock(JAX)[0].python if "gxx" in each.name]
+
+
+def test_a_release_whose_dependencies_were_mended_after_its_day_gets_those(run_lock):
+    entry, _ = run_lock('tensorflow: "1.5.0", device: cpu, os: [linux]')
+    assert entry.packages["tensorflow-tensorboard"] == "1.5.1"

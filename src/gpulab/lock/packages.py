@@ -1,6 +1,7 @@
 """Choosing a stack's PyPI packages: the framework's own dependencies as they were tested, and all else current."""
 
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
 from fnmatch import fnmatch
@@ -63,14 +64,21 @@ class Chooser:
     def _solve(self, request: pypi.Request) -> bounds.Solved:
         return environment.solve(self.stack, self.release, request, self.cache)
 
+    def _own_dependencies(self) -> bounds.Solved | None:
+        """As of the release's day. Where those cannot be installed at all, as mended soon after. None if that fails."""
+        if not self.release.day:
+            return {}
+        for day in (self.release.day, self.release.day + GRACE):
+            with suppress(pypi.PackagesError):
+                return tested.of_day(self.core, self.stack, day, self.cache)
+        return None
+
     def fresh(self, request: pypi.Request, free: Collection[str], before: Before) -> Chosen:
         """`free` are the packages that are upgraded now."""
-        day = self.release.day
-        try:
-            dated = tested.of_day(self.core, self.stack, day, self.cache) if day else {}
-        except pypi.PackagesError:
+        dated = self._own_dependencies()
+        if dated is None:
             # Then so does the whole stack, with the better message, unless the user's own wheels fill the gap.
-            return Chosen(self._solve(replace(request, cutoff=day)))
+            return Chosen(self._solve(replace(request, cutoff=self.release.day)))
         start = tested.start(self.stack, self.release.version, self.target, Chosen(dated).versions)
         earlier = {name: each for name, each in before.pins.items() if not (before.reset and name in start.versions)}
         limits = {
