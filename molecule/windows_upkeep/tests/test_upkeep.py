@@ -114,7 +114,7 @@ def test_an_idle_shell_keeps_its_build_and_prune_works_on_a_full_disk():
         shell = pool.submit(HOST.powershell, rf". {ROOT}\envs\main\etc\conda\activate.d\gpulab.ps1; {wait}")
         try:
             wait_for(HOST.drive_c("ready").exists, "the shell")
-            inside("records/reserve").unlink()
+            inside("records/reserve").unlink(missing_ok=True)  # A run that is refused leaves none.
             disk = os.statvfs(inside())
             assert HOST.resize(DISK, (disk.f_blocks - disk.f_bfree) * disk.f_frsize)
             LAB.play("prune", *NO_STACKS).succeeded("main removed", "its build stays until")
