@@ -35,12 +35,11 @@ def test_the_c_sharp_is_of_version_5():
     WINDOWS.drive_c("cs").mkdir(exist_ok=True)
     for path in PROJECT.glob("src/**/*.cs"):
         WINDOWS.drive_c(f"cs/{path.name}").write_text(path.read_text())
-    compile_it = "Add-Type -CompilerOptions /langversion:5 -TypeDefinition"
-    WINDOWS.powershell(rf"Get-ChildItem C:\cs | ForEach-Object {{ {compile_it} (Get-Content $_.FullName -Raw) }}")
+    compile_it = "Add-Type -CompilerOptions /langversion:5"
+    WINDOWS.powershell(rf"{compile_it} -Path (Get-ChildItem C:\cs).FullName")  # Together, as Ansible compiles them.
+    newer = f"{compile_it} -TypeDefinition 'class A {{ int B => 1; }}'"
     with pytest.raises(AssertionError, match="CS8026"):
-        WINDOWS.powershell(
-            f"try {{ {compile_it} 'class A {{ int B => 1; }}' }} catch {{ $Error.Exception.Message; exit 1 }}"
-        )
+        WINDOWS.powershell(f"try {{ {newer} }} catch {{ $Error.Exception.Message; exit 1 }}")
 
 
 def test_check_mode_changes_nothing():
