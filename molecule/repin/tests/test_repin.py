@@ -139,7 +139,8 @@ def test_a_name_waits_while_every_gpu_is_full():
 
 
 def test_removal_leaves_the_host_as_it_was_but_for_the_driver():
-    HOST.sudo("rm -rf /opt/gpulab/builds/*/lib/python3*/site-packages/pip*")  # The test's `sudo pip install`.
+    # What the earlier `sudo pip install` added is not gpulab's, and would stay.
+    HOST.sudo("rm -rf /opt/gpulab/builds/env-*/{bin,lib/python3*/site-packages}/pip*")
     LAB.play("remove").succeeded()
     before = json.loads((LAB.folder / "before.json").read_text())
     of_packages = set(
