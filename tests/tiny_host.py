@@ -19,12 +19,13 @@ from ansible_collections.gpulab.stack.plugins.modules import (
     repair_records,
     switch,
 )
-from gpulab.onhost import audit
-from gpulab.plan import suspects, upkeep
+from gpulab.instack import audit
+from gpulab.plan import upkeep
 from gpulab.plan.checkout import Checkout
 from gpulab.plan.facts import HostFacts
 from gpulab.plan.records import pass_key
 from gpulab.plan.site import plan_site
+from gpulab.plan.stacks import suspects
 from gpulab.plan.steps import rows_after
 from gpulab.verify.result import Check
 from gpulab.verify.rows import row_after

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from gpulab.plan.builds import wanted_id
+from gpulab.plan.stacks.builds import wanted_id
 from gpulab.versions_file import reader
 from helpers import LOCK
 from simulated_fleet import Run, benchmark, job, mixed_fleet, new_lab, report, row

@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from gpulab.base.errors import GpulabError
-from gpulab.onhost import benchmark as program
+from gpulab.instack import benchmark as program
 from gpulab.plan import upkeep
 from gpulab.plan.site import plan_site
 from gpulab.verify import benchmark

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from gpulab.plan import hooks
+from gpulab.plan.stacks import hooks
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,8 @@ import pytest
 from gpulab.base.errors import GpulabError
 from gpulab.plan import smi
 from gpulab.plan.choose import choose
+from gpulab.plan.driver.ubuntu import choose_packages
 from gpulab.plan.site import driver_needs, plan_site
-from gpulab.plan.ubuntu_driver import choose_packages
 from helpers import GTX_1070, K80, RTX_5090, T4, host, working
 
 ALWAYS = {"reboot": "always"}

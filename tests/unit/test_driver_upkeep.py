@@ -6,10 +6,10 @@ import pytest
 
 from ansible_collections.gpulab.stack.plugins.module_utils import apt, gpu_facts
 from gpulab.base.errors import GpulabError
-from gpulab.plan import driver_setup
 from gpulab.plan.choose import choose
+from gpulab.plan.driver import setup as driver_setup
+from gpulab.plan.driver.ubuntu import choose_packages
 from gpulab.plan.site import driver_needs, plan_site
-from gpulab.plan.ubuntu_driver import choose_packages
 from gpulab.plan.upkeep import plan_remove, plan_verify
 from helpers import GTX_1070, RTX_5090, T4, host, working
 

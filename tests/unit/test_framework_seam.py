@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 SOURCE = Path(__file__).parents[2] / "src"
-ITS_OWN = ("gpulab/frameworks", "gpulab/onhost/frameworks")
+ITS_OWN = ("gpulab/frameworks", "gpulab/instack/frameworks")
 WRITES_ITS_TABLES = "gpulab/maintain/add_release.py"
 
 

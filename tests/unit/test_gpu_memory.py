@@ -8,7 +8,7 @@ from types import ModuleType, SimpleNamespace
 
 import pytest
 
-from gpulab.onhost.frameworks.memory import Hook
+from gpulab.instack.frameworks.memory import Hook
 from gpulab.plan.site import plan_site
 from helpers import after, check_json, host, working
 

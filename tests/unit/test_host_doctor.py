@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 
-from gpulab import onhost
-from gpulab.onhost.doctor import command, gpus, processes, python, report, shadows, variables
-from gpulab.plan import doctor_files
+from gpulab import instack
+from gpulab.instack.doctor import command, gpus, processes, python, report, shadows, variables
 from gpulab.plan.paths import Paths
 from gpulab.plan.site import plan_site
+from gpulab.plan.stacks import doctor_files
 from helpers import after, host, working
 
 KNOWN = {"current": {"name": "current", "env": "env-1", "cuda": "cuda-1"}}
@@ -273,7 +273,7 @@ def test_a_changed_doctor_is_published_and_builds_nothing(monkeypatch, os, name)
 
 
 def test_the_programs_for_hosts_have_the_syntax_of_python_3_5():
-    for path in Path(onhost.__file__).parent.rglob("*.py"):
+    for path in Path(instack.__file__).parent.rglob("*.py"):
         tree = ast.parse(path.read_text(encoding="ascii"), feature_version=(3, 5))
         assert not any(isinstance(node, ast.JoinedStr) for node in ast.walk(tree)), path
 

@@ -12,7 +12,8 @@ from ansible_collections.gpulab.stack.plugins.module_utils import manifest, publ
 from ansible_collections.gpulab.stack.plugins.module_utils.root import Root, StepError, write_file
 from ansible_collections.gpulab.stack.plugins.modules import overlay, switch
 from gpulab.base.version import Version
-from gpulab.plan import cuda_layout, installers
+from gpulab.plan import installers
+from gpulab.plan.stacks import cuda_layout
 from helpers import PROJECT
 
 
@@ -132,7 +133,7 @@ def test_windows_subpackages(cuda, has, lacks):
 
 
 @pytest.mark.parametrize(
-    ("pattern", "python"), [("src/gpulab/onhost/*.py", (3, 5)), ("src/**/plugins/module*/*.py", (3, 8))]
+    ("pattern", "python"), [("src/gpulab/instack/*.py", (3, 5)), ("src/**/plugins/module*/*.py", (3, 8))]
 )
 def test_code_for_hosts_has_the_syntax_of_their_oldest_python(pattern, python):
     paths = list(PROJECT.glob(pattern))

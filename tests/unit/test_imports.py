@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from gpulab.onhost import imports, installed, programs, system_libraries
-from gpulab.onhost.imports import Outcome
+from gpulab.instack import imports, installed, programs, system_libraries
+from gpulab.instack.imports import Outcome
 
 CASES = {
     "fine": (

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from gpulab.onhost import IGNORED_CARDS
+from gpulab.instack import IGNORED_CARDS
 from gpulab.plan.site import plan_site
 from helpers import T4, after, host, working
 

@@ -4,10 +4,11 @@ import pytest
 
 from gpulab.base.errors import GpulabError
 from gpulab.lock.model import Lock
-from gpulab.plan import publish, upkeep
+from gpulab.plan import upkeep
 from gpulab.plan.facts import HostFacts
 from gpulab.plan.settings import Settings, checked_root
 from gpulab.plan.site import plan_site
+from gpulab.plan.stacks import publish
 from helpers import GT_710, GTX_1070, LOCK, T4, after, host, working
 
 DRIVER = working("580.142")

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from gpulab.onhost import compiler, frameworks
-from gpulab.plan import hooks
+from gpulab.instack import compiler, frameworks
+from gpulab.plan.stacks import hooks
 
 # Selecting a card starts it, and setting its limit selects it, as in the releases that ask it for its memory.
 CUDA = """

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from gpulab.onhost import benchmark, probe, smi
-from gpulab.onhost.doctor import gpus
+from gpulab.instack import benchmark, probe, smi
+from gpulab.instack.doctor import gpus
 from gpulab.plan import overview
 from gpulab.plan.facts import HostFacts
 from gpulab.plan.site import plan_site

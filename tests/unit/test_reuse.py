@@ -15,9 +15,9 @@ import uv
 from ansible_collections.gpulab.stack.plugins.module_utils import ahead, deletion, manifest, ownership, packages
 from ansible_collections.gpulab.stack.plugins.module_utils.root import Root, StepError
 from gpulab.base.text import size
-from gpulab.onhost import finish
-from gpulab.plan import onhost_files
+from gpulab.instack import finish
 from gpulab.plan.site import plan_site
+from gpulab.plan.stacks import instack_files
 from helpers import after, host, working
 from testlab.contents import contents, wheel
 
@@ -51,7 +51,7 @@ def build(root, name, wanted, sent, donors=(), meanwhile=lambda paths: None):
         root.write(f"unfinished/{name}", {})
     step = {"build": name, "packages": list(map(str, paths.values())), "pip": "", "files": {}, "uses": []}
     reuse = {"donors": list(donors), "identities": {str(path): each for each, path in paths.items()}}
-    result = packages.install_wheels(root, step | reuse | {"finisher": onhost_files.finisher()}, lambda: None)
+    result = packages.install_wheels(root, step | reuse | {"finisher": instack_files.finisher()}, lambda: None)
     return [Path(path).name.split("-")[0] for path in result["lacking"]]
 
 

@@ -9,10 +9,10 @@ import pytest
 
 import simulated_smi
 from ansible_collections.gpulab.stack.plugins.module_utils import gpu_facts
-from gpulab import onhost
-from gpulab.onhost import benchmark as timing
-from gpulab.onhost import cuda_wheels, frameworks, probe, programs
-from gpulab.onhost.doctor import command
+from gpulab import instack
+from gpulab.instack import benchmark as timing
+from gpulab.instack import cuda_wheels, frameworks, probe, programs
+from gpulab.instack.doctor import command
 from gpulab.plan.site import plan_site
 from gpulab.verify import benchmark, verdict
 from gpulab.verify.suite import checks, subjects
@@ -320,8 +320,8 @@ def test_a_product_that_needs_a_compiler_is_tried_on_one_card_of_each_model(mach
 @pytest.mark.parametrize(("card", "ignore"), [each for each in LEFT_OUT if "mig" not in each[0]])
 def test_only_that_card_is_left_out_of_the_doctor(machine, card, ignore):
     three = machine(IDLE, card, IDLE, ignore=ignore)
-    (three.folder / onhost.IGNORED_CARDS).parent.mkdir(parents=True)
-    (three.folder / onhost.IGNORED_CARDS).write_text(address(1) if ignore else "")
+    (three.folder / instack.IGNORED_CARDS).parent.mkdir(parents=True)
+    (three.folder / instack.IGNORED_CARDS).write_text(address(1) if ignore else "")
     assert (three.doctor(2), three.doctor(1)) == ([], ["gpu-not-seen"])
 
 
@@ -332,6 +332,6 @@ def test_beside_a_card_in_mig_mode_the_doctor_asks_for_one_gpu(machine):
 
 def test_an_ignored_card_does_not_excuse_a_lost_one(machine):
     three = machine(IDLE, {"lost": 1}, IDLE, ignore=[address(2)])
-    (three.folder / onhost.IGNORED_CARDS).parent.mkdir(parents=True)
-    (three.folder / onhost.IGNORED_CARDS).write_text(address(2))
+    (three.folder / instack.IGNORED_CARDS).parent.mkdir(parents=True)
+    (three.folder / instack.IGNORED_CARDS).write_text(address(2))
     assert (three.doctor(1), "does not answer" in three.suite(1)) == (["driver-missing"], True)

@@ -6,8 +6,8 @@ from ansible_collections.gpulab.stack.plugins.module_utils.root import Root
 from ansible_collections.gpulab.stack.plugins.modules import apt_offers
 from gpulab.base.errors import GpulabError
 from gpulab.plan.choose import choose
+from gpulab.plan.driver.ubuntu import choose_packages
 from gpulab.plan.site import driver_needs
-from gpulab.plan.ubuntu_driver import choose_packages
 from helpers import host
 
 MODULES = "linux-modules-nvidia-580-open"

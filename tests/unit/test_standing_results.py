@@ -12,10 +12,11 @@ import pytest
 from ansible_collections.gpulab.stack.plugins.module_utils import manifest
 from ansible_collections.gpulab.stack.plugins.module_utils.root import StepError, write_file
 from ansible_collections.gpulab.stack.plugins.modules import claim, switch
-from gpulab.onhost import audit
-from gpulab.plan import suspects, upkeep
+from gpulab.instack import audit
+from gpulab.plan import upkeep
 from gpulab.plan.site import plan_site
-from gpulab.plan.verification import named_packages
+from gpulab.plan.stacks import suspects
+from gpulab.plan.stacks.verification import named_packages
 from gpulab.verify.result import Check, busy
 from gpulab.verify.rows import row_after
 from helpers import after, host, judged, parse, working

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from ansible_collections.gpulab.stack.plugins.module_utils.packages import name_cudnn_in_full
-from gpulab.plan import hooks
+from gpulab.plan.stacks import hooks
 
 TORCH_CUDA = """
 queue, fractions, current = [], {}, [0]

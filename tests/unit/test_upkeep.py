@@ -18,7 +18,7 @@ from ansible_collections.gpulab.stack.plugins.modules import claim, prune
 from gpulab.base.errors import GpulabError
 from gpulab.base.files import write_atomically
 from gpulab.fetch.file import SOURCES
-from gpulab.onhost.frameworks.flavours import name_the_flavour
+from gpulab.instack.frameworks.flavours import name_the_flavour
 from gpulab.plan import variables
 from gpulab.plan.settings import names
 from gpulab.plan.site import plan_site

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
-from gpulab.onhost.doctor import packages
+from gpulab.instack.doctor import packages
 from gpulab.plan import upkeep
 from gpulab.plan.site import plan_site
-from gpulab.plan.verification import named_packages
+from gpulab.plan.stacks.verification import named_packages
 from gpulab.verify import users_code
 from gpulab.verify.result import Verdict
 from helpers import after, host, parse, working

@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from gpulab.onhost import cuda_wheels, probe
-from gpulab.onhost.probe import MARK
+from gpulab.instack import cuda_wheels, probe
+from gpulab.instack.probe import MARK
 from gpulab.report.summary import Summary
 from gpulab.verify import verdict
 

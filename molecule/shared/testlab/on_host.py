@@ -1,19 +1,19 @@
-"""Running parts of gpulab.onhost on a test host with the CPU in the GPU's place, since the stand-in runs no kernels."""
+"""Running gpulab.instack on a test host with the CPU in the GPU's place, since the stand-in runs no kernels."""
 
 import json
 
-from gpulab.plan import onhost_files
+from gpulab.plan.stacks import instack_files
 from testlab.base import write
 
 
 def on_the_cpu(host, stack, program, **variables):
     """Run a program that may use `probe` and `frameworks`, and return what it leaves in `seen`."""
-    for path, text in onhost_files.program("probe")["files"].items():
-        write(host.path(f"/tmp/onhost/{path}"), text)
-    start = "import json; from gpulab_onhost import frameworks, probe; seen = {}"
-    write(host.path("/tmp/onhost/run.py"), f"{start}\n{program}\nprint('seen: ' + json.dumps(seen))\n")
+    for path, text in instack_files.program("probe")["files"].items():
+        write(host.path(f"/tmp/instack/{path}"), text)
+    start = "import json; from gpulab_instack import frameworks, probe; seen = {}"
+    write(host.path("/tmp/instack/run.py"), f"{start}\n{program}\nprint('seen: ' + json.dumps(seen))\n")
     settings = " ".join(f"{name}={value}" for name, value in {"CUDA_VISIBLE_DEVICES": "-1", **variables}.items())
-    return json.loads(host.output(f"{settings} python-{stack} -B /tmp/onhost/run.py").rpartition("seen: ")[2])
+    return json.loads(host.output(f"{settings} python-{stack} -B /tmp/instack/run.py").rpartition("seen: ")[2])
 
 
 def gpu_stages(host, stack, **request):

@@ -81,7 +81,7 @@ def test_a_name_in_another_letter_case_keeps_its_kernel_and_its_rollback_target(
 def test_a_new_hook_reaches_both_builds_and_rebuilds_nothing(lab, tmp_path):
     before = builds()
     shutil.copytree(lab.working_folder / "src/gpulab", tmp_path / "gpulab")
-    with (tmp_path / "gpulab/onhost/startup.py").open("a") as hook:
+    with (tmp_path / "gpulab/instack/startup.py").open("a") as hook:
         hook.write("os.environ['HOOK'] = 'new'\n")
     newer = lab.with_(PYTHONPATH=f"{tmp_path}:{lab.working_folder}/src")
     newer.site().succeeded("training: passed")

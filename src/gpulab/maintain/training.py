@@ -13,8 +13,8 @@ from gpulab.base.version import Version
 from gpulab.delivery.programs import unpack_programs
 from gpulab.fetch.store import Store
 from gpulab.frameworks.registry import BY_KEY
+from gpulab.instack.frameworks import ADAPTERS
 from gpulab.lock.model import LockedStack, Tools
-from gpulab.onhost.frameworks import ADAPTERS
 
 _EXERCISE = Path(__file__).with_name("exercise.py")
 _SECONDS = 1800

@@ -62,7 +62,7 @@ class HostFacts:
     next_module_built: bool = False
     kernel_packages: dict[str, str] = field(default_factory=dict)  # The installed metapackages, with their versions.
     driver_settings: dict[str, str] = field(default_factory=dict)  # By path: what gpulab wrote for the driver.
-    driver_updates: Record = field(default_factory=dict)  # The state of the program plan/driver_updates.py.
+    driver_updates: Record = field(default_factory=dict)  # The state of the program plan/driver/updates.py.
     services: Record = field(default_factory=dict)  # See gpu_facts._services. Empty without systemd.
     missing_for_runfiles: list[str] = field(default_factory=list)
     # Windows

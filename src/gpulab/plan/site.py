@@ -4,13 +4,14 @@ from gpulab.base import text
 from gpulab.base.errors import GpulabError
 from gpulab.base.files import fingerprint
 from gpulab.fetch.file import File
-from gpulab.plan import health, overview, publish, records, verification
-from gpulab.plan.builds import Builder, Description, wanted_id
+from gpulab.plan import health, overview, records
 from gpulab.plan.choose import Choice, Chosen, choose
-from gpulab.plan.driver import DriverPlan, Needs, plan_driver
-from gpulab.plan.driver_steps import add_driver
+from gpulab.plan.driver.decision import DriverPlan, Needs, plan_driver
+from gpulab.plan.driver.steps import add_driver
 from gpulab.plan.host import Host, require_gpus, require_supported
 from gpulab.plan.origins import Origins
+from gpulab.plan.stacks import publish, verification
+from gpulab.plan.stacks.builds import Builder, Description, wanted_id
 from gpulab.plan.steps import DRIVER_ROW, Plan, as_recorded, rolled_back, row
 
 # A download, its unpacked files and their bytecode, measured on current stacks and rounded up.

@@ -4,11 +4,14 @@ from collections.abc import Iterable, Sequence
 
 from gpulab.base.errors import GpulabError
 from gpulab.base.text import listed, suggest
-from gpulab.plan import driver, driver_steps, health, overview, publish, records, verification
-from gpulab.plan.builds import Description, title, wanted_id
+from gpulab.plan import health, overview, records
 from gpulab.plan.choose import entry_for, is_ruled_out
+from gpulab.plan.driver import decision as driver
+from gpulab.plan.driver import steps as driver_steps
 from gpulab.plan.host import Host, require_supported
 from gpulab.plan.origins import ABSENT, Origins
+from gpulab.plan.stacks import publish, verification
+from gpulab.plan.stacks.builds import Description, title, wanted_id
 from gpulab.plan.step_types import SwitchStep
 from gpulab.plan.steps import DRIVER_ROW, Plan, as_recorded, row
 

@@ -8,7 +8,7 @@ from gpulab.base.systems import OS
 from gpulab.lock import staleness
 from gpulab.lock.lab import Lab
 from gpulab.lock.model import LockedStack
-from gpulab.plan.builds import wanted_id
+from gpulab.plan.stacks.builds import wanted_id
 from gpulab.plan.steps import ROLLED_BACK
 from gpulab.report.saved import HostResult, Row
 from gpulab.report.words import MASK

@@ -12,9 +12,9 @@ from typing import Any, Literal
 
 from gpulab.base.errors import GpulabError, InputError
 from gpulab.base.text import listed, size
-from gpulab.onhost import frameworks
-from gpulab.onhost.benchmark import BUSY_MIB, BUSY_PERCENT, MARK
-from gpulab.onhost.frameworks import needs_gpu
+from gpulab.instack import frameworks
+from gpulab.instack.benchmark import BUSY_MIB, BUSY_PERCENT, MARK
+from gpulab.instack.frameworks import needs_gpu
 from gpulab.verify.taken import was_kept_out
 
 Json = Mapping[str, Any]

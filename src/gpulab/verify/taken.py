@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from gpulab.onhost import programs
-from gpulab.onhost.smi import NEEDED_MIB, why_taken
+from gpulab.instack import programs
+from gpulab.instack.smi import NEEDED_MIB, why_taken
 from gpulab.verify.result import Json
 
 # A faulty card, an unlicensed vGPU and a wrong cuDNN give these too.

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from gpulab.base.text import listed
-from gpulab.onhost.imports import Outcome
-from gpulab.onhost.programs import ending
+from gpulab.instack.imports import Outcome
+from gpulab.instack.programs import ending
 from gpulab.verify.result import Check, Json, busy
 from gpulab.verify.taken import NO_ROOM, lacked_room
 

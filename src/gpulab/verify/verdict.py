@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 from gpulab.base.text import listed
 from gpulab.base.version import Version
-from gpulab.onhost import frameworks
-from gpulab.onhost.frameworks import needs_gpu
-from gpulab.onhost.probe import MARK
-from gpulab.onhost.smi import why_taken
+from gpulab.instack import frameworks
+from gpulab.instack.frameworks import needs_gpu
+from gpulab.instack.probe import MARK
+from gpulab.instack.smi import why_taken
 from gpulab.verify import users_code
 from gpulab.verify.result import REPAIR, busy, check
 from gpulab.verify.result import Check as Check

@@ -10,9 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from gpulab.base.errors import GpulabError, InputError
-from gpulab.onhost import probe, smi
-from gpulab.onhost.doctor.gpus import find_smi
-from gpulab.onhost.doctor.variables import visible_gpus
+from gpulab.instack import probe, smi
+from gpulab.instack.doctor.gpus import find_smi
+from gpulab.instack.doctor.variables import visible_gpus
 from testlab.gpu.anonymous import for_a_report, without_names
 from testlab.gpu.sandbox import Sandbox
 from testlab.gpu.trial import Trial

@@ -7,7 +7,7 @@ import platform
 import site
 import sys
 
-from gpulab_onhost import frameworks, probe, programs, smi
+from gpulab_instack import frameworks, probe, programs, smi
 
 MARK = "gpulab-test: "
 PIECES = 16  # In the stack's share of a card.

@@ -7,11 +7,11 @@ import time
 from pathlib import Path
 
 from gpulab.base.errors import GpulabError, InputError
-from gpulab.onhost import frameworks, programs
-from gpulab.plan import hooks, onhost_files
+from gpulab.instack import frameworks, programs
+from gpulab.plan.stacks import hooks, instack_files
 
 MARK = "gpulab-test: "
-PIECES = 16  # As in inside.py, which can be imported only beside its copy of gpulab.onhost.
+PIECES = 16  # As in inside.py, which can be imported only beside its copy of gpulab.instack.
 # A user's own choices win over a stack's, and would hide whether those work.
 _USERS_CHOICES = re.compile(r"KERAS_|JAX_PLATFORM|XLA_(PYTHON_)?CLIENT_|TF_FORCE_GPU|PYTORCH_(CUDA_)?ALLOC_CONF|PYTHON")
 
@@ -20,8 +20,8 @@ class Sandbox:
     def __init__(self, python, folder, seconds, keep):
         """`keep` gets the name and the text of each output."""
         self.folder, self.keep, self.deadline = folder, keep, time.monotonic() + seconds
-        files = onhost_files.program("probe")["files"]
-        files |= {f"{name}.py": onhost_files.program(name)["source"] for name in ("probe", "benchmark")}
+        files = instack_files.program("probe")["files"]
+        files |= {f"{name}.py": instack_files.program(name)["source"] for name in ("probe", "benchmark")}
         files["inside.py"] = Path(__file__).with_name("inside.py").read_text()
         for name, text in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from gpulab.base.errors import GpulabError
 from gpulab.base.version import leading_version
-from gpulab.onhost import frameworks, probe, smi
+from gpulab.instack import frameworks, probe, smi
 from gpulab.verify import benchmark, verdict
 from gpulab.verify.result import REPAIR, Check, busy, check
 from gpulab.verify.taken import NO_ROOM, was_kept_out

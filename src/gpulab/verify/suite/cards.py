@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from gpulab.catalog import default_catalog
 from gpulab.catalog.gpus import Card, bus_address, by_pci_id, is_named
-from gpulab.onhost.smi import NEEDED_MIB
+from gpulab.instack.smi import NEEDED_MIB
 
 
 @dataclass(frozen=True)

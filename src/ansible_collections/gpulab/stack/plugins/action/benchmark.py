@@ -1,7 +1,7 @@
 """Times a stack's training on the host, through the probe module."""
 
 from ansible_collections.gpulab.stack.plugins.plugin_utils.action import Action, Result
-from gpulab.plan import onhost_files
+from gpulab.plan.stacks import instack_files
 from gpulab.plan.steps import row
 from gpulab.verify import benchmark
 
@@ -17,7 +17,7 @@ class ActionModule(Action):
             "probe",
             candidates=[{"env": stack["env"], "request": request | {"smi": self.plan["smi_path"]}}],
             unprivileged=self.plan["become"],
-            **onhost_files.program("benchmark"),
+            **instack_files.program("benchmark"),
         )
         found = benchmark.read(stack, request, seen["output"])
         self.say(f"{self.host_name}: " + "\n".join(found.lines()))

@@ -6,8 +6,8 @@ from ansible_collections.gpulab.stack.plugins.plugin_utils.action import Result
 from ansible_collections.gpulab.stack.plugins.plugin_utils.controller import ControllerAction
 from gpulab.base.errors import GpulabError
 from gpulab.plan.choose import choose
+from gpulab.plan.driver.ubuntu import choose_packages
 from gpulab.plan.site import driver_needs
-from gpulab.plan.ubuntu_driver import choose_packages
 
 
 class ActionModule(ControllerAction):

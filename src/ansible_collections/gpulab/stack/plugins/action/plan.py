@@ -16,10 +16,11 @@ from gpulab.base.files import fingerprint
 from gpulab.catalog import default_catalog
 from gpulab.lock.lab import Lab, results_folder
 from gpulab.lock.model import Lock, decoder
-from gpulab.plan import onhost_files, origins, overview, scripts, site, suspects, upkeep, variables
+from gpulab.plan import origins, overview, site, upkeep, variables
 from gpulab.plan.host import Host
 from gpulab.plan.run import left_out_for, lock_for_run
 from gpulab.plan.settings import checked_root, names
+from gpulab.plan.stacks import instack_files, scripts, suspects
 from gpulab.plan.step_types import Description
 from gpulab.plan.steps import DRIVER_ROW, Plan, row
 
@@ -126,7 +127,7 @@ class ActionModule(ControllerAction):
         root = host.facts.root
         candidate = {"env": stack["env"], "request": {"root": root, "builds": stack["builds"]}}
         arguments = {"root": root, "candidates": [candidate], "unprivileged": host.settings.system}
-        return str(self.run_module("probe", arguments | onhost_files.program("audit"), old_python)["output"])
+        return str(self.run_module("probe", arguments | instack_files.program("audit"), old_python)["output"])
 
     def _host(self, lab: Lab, facts: Result, args: Result) -> Host:
         if args["purpose"] == "site":

@@ -3,9 +3,9 @@
 from ansible.utils.display import Display
 
 from ansible_collections.gpulab.stack.plugins.plugin_utils.action import Action, Result
-from gpulab.plan import onhost_files
 from gpulab.plan.paths import Paths
 from gpulab.plan.records import pass_key
+from gpulab.plan.stacks import instack_files
 from gpulab.plan.steps import row
 from gpulab.verify import verdict
 from gpulab.verify.outcome import outcome
@@ -22,7 +22,7 @@ class ActionModule(Action):
             "probe",
             candidates=[{"env": stack["env"], "request": self._request(stack, step)} for stack in step["candidates"]],
             unprivileged=self.plan["become"],
-            **onhost_files.program("probe"),
+            **instack_files.program("probe"),
         )
         stack = next(stack for stack in step["candidates"] if stack["env"] == seen["env"])
         found = outcome(verdict.judge(stack, expect, seen["output"]), step, stack["env"])

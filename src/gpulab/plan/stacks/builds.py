@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from fnmatch import fnmatch
 
-from gpulab import onhost
+from gpulab import instack
 from gpulab.base.errors import GpulabError
 from gpulab.base.files import fingerprint
 from gpulab.base.systems import FIRST_PYTHON_FOR_UV
@@ -12,10 +12,11 @@ from gpulab.base.text import listed
 from gpulab.base.version import Version
 from gpulab.fetch.file import File, Files
 from gpulab.lock.model import LockedStack, identity
-from gpulab.plan import cuda_layout, hooks, installers, onhost_files
+from gpulab.plan import installers
 from gpulab.plan.choose import Chosen
 from gpulab.plan.host import Host
-from gpulab.plan.offers import Offers
+from gpulab.plan.stacks import cuda_layout, hooks, instack_files
+from gpulab.plan.stacks.offers import Offers
 from gpulab.plan.step_types import Description as Description
 from gpulab.plan.step_types import RefreshStep
 from gpulab.plan.steps import Plan
@@ -121,7 +122,7 @@ class Builder:
                     "archives": self._deliver(entry.cudnn + extras),
                     "picks": cuda_layout.archive_picks(os),
                     "files": cuda_layout.own_files(self.paths, entry, source, self.paths.build(overlay), chosen.name),
-                    "expected": ["include/cudnn.h", *(f"{onhost.LIBRARY_FOLDER[os]}/{each}" for each in required)],
+                    "expected": ["include/cudnn.h", *(f"{instack.LIBRARY_FOLDER[os]}/{each}" for each in required)],
                 }
             )
         return toolkit, overlay
@@ -239,7 +240,7 @@ class Builder:
                 "build": name,
                 "packages": list(paths.values()),
                 "pip": "".join(paths[file] for file in pip),
-                "finisher": onhost_files.finisher(),
+                "finisher": instack_files.finisher(),
                 "files": files,
                 "uses": uses,
             }

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from dataclasses import replace
 
-from gpulab.onhost.audit import MARK
+from gpulab.instack.audit import MARK
 from gpulab.plan import records
 from gpulab.plan.host import Host
 from gpulab.plan.step_types import Description
@@ -23,7 +23,7 @@ def suspects(host: Host, plan: Plan) -> list[Description]:
 
 
 def audited(host: Host, stacks: list[Description], audit: Callable[[Description], str]) -> Host:
-    """The host with the damage that `audit` finds. That runs onhost/audit.py in a stack, and gives what it printed."""
+    """The host with the damage that `audit` finds. That runs instack/audit.py in a stack, and gives what it printed."""
     damage: dict[str, str] = {}
     for stack in stacks:
         _, finished, found = audit(stack).rpartition(MARK)

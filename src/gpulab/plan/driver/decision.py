@@ -7,10 +7,11 @@ from gpulab.base.errors import GpulabError
 from gpulab.base.text import listed
 from gpulab.base.version import Version
 from gpulab.catalog import DriverBranch
-from gpulab.plan import driver_setup, health
+from gpulab.plan import health
+from gpulab.plan.driver import setup as driver_setup
+from gpulab.plan.driver.installed import Installed
+from gpulab.plan.driver.installed import upstream_version as upstream_version
 from gpulab.plan.host import Host
-from gpulab.plan.installed_driver import Installed
-from gpulab.plan.installed_driver import upstream_version as upstream_version
 from gpulab.resolve import drivers
 from gpulab.resolve.model import Stack
 

@@ -1,12 +1,12 @@
 """The files of gpulab-doctor. It runs on conda's Python, so it works when the user's own is broken."""
 
-from gpulab.onhost import IGNORED_CARDS
-from gpulab.plan import onhost_files
+from gpulab.instack import IGNORED_CARDS
 from gpulab.plan.paths import Paths
+from gpulab.plan.stacks import instack_files
 
 
 def files(paths: Paths, conda: str, ignored_cards: list[str]) -> dict[str, str]:
-    found = {paths.under_root("share/gpulab_doctor", path): text for path, text in onhost_files.sources().items()}
+    found = {paths.under_root("share/gpulab_doctor", path): text for path, text in instack_files.sources().items()}
     if ignored_cards:
         found[paths.under_root(IGNORED_CARDS)] = "".join(f"{address}\n" for address in ignored_cards)
     start = (

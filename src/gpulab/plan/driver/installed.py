@@ -7,7 +7,7 @@ from functools import cached_property
 from gpulab.base.errors import GpulabError
 from gpulab.base.version import Version
 from gpulab.catalog import Gpu
-from gpulab.plan.driver_updates import UBUNTU_UPDATE
+from gpulab.plan.driver.updates import UBUNTU_UPDATE
 from gpulab.plan.host import Host
 from gpulab.resolve.hardware import BLACKWELL, TURING
 

@@ -4,10 +4,10 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
-from gpulab import onhost
+from gpulab import instack
 from gpulab.base.version import Version
-from gpulab.plan import scripts
 from gpulab.plan.paths import Paths
+from gpulab.plan.stacks import scripts
 
 # By their names in site-packages. Hosts know a hook by the prefix of its name. Each has to work with the
 # _gpulab_settings.py of every earlier release, since that file is never updated.
@@ -16,7 +16,7 @@ HOOKS = {"_gpulab_startup.py": "startup.py", "_gpulab_memory.py": "frameworks/me
 
 @cache
 def program(name: str) -> str:
-    return Path(onhost.__file__).parent.joinpath(name).read_text()
+    return Path(instack.__file__).parent.joinpath(name).read_text()
 
 
 def site_packages(paths: Paths, python: str) -> str:

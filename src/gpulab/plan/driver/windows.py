@@ -6,7 +6,7 @@ from gpulab.base.errors import GpulabError
 from gpulab.base.version import Version
 from gpulab.catalog import VendorFile
 from gpulab.catalog.gpus import newest_gpu_by_url
-from gpulab.plan.driver import Needs
+from gpulab.plan.driver.decision import Needs
 from gpulab.plan.host import Host
 from gpulab.resolve.vendor import Supplied
 

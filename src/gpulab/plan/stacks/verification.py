@@ -10,10 +10,10 @@ from gpulab.base.files import fingerprint
 from gpulab.base.text import read_text
 from gpulab.base.version import Version
 from gpulab.frameworks.registry import BY_KEY
-from gpulab.onhost.frameworks import needs_gpu
+from gpulab.instack.frameworks import needs_gpu
 from gpulab.plan import cards, overview, records
-from gpulab.plan.builds import Description
 from gpulab.plan.host import Host
+from gpulab.plan.stacks.builds import Description
 from gpulab.plan.step_types import Asked, Role, SmokeTest, VerifyStep
 from gpulab.versions_file.model import StackSpec
 

@@ -1,16 +1,16 @@
 """What keeps a working Ubuntu driver working: apt's rules, the next kernel's module, and the driver's services.
 
 A kernel must never arrive without its module. DKMS builds one for any kernel that has headers, so the driver may
-stay while the kernel moves. A signed module is for one kernel and one driver: see driver_updates.
+stay while the kernel moves. A signed module is for one kernel and one driver: see updates.py.
 """
 
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from gpulab.plan import driver_updates as updates
+from gpulab.plan.driver import updates
+from gpulab.plan.driver.installed import PIN, SIGNED_MODULES, Installed
 from gpulab.plan.host import Host
-from gpulab.plan.installed_driver import PIN, SIGNED_MODULES, Installed
 from gpulab.resolve import drivers
 
 UNATTENDED = "/etc/apt/apt.conf.d/51gpulab-nvidia"
@@ -26,7 +26,7 @@ ExecStart=
 ExecStart=/usr/bin/nvidia-persistenced --user nvidia-persistenced --persistence-mode --verbose
 """
 # A driver that is upgraded under its loaded module fails every new job until the reboot.
-# By the comment in each pattern, driver_updates tells these from the administrator's own.
+# By the comment in each pattern, updates.py tells these from the administrator's own.
 _BLACKLIST = _HEADER + "".join(
     f'Unattended-Upgrade::Package-Blacklist:: "{name}(?#gpulab)";\n'
     for name in ("(lib)?nvidia-(?!container|prime)", "xserver-xorg-video-nvidia", "libnvsdm", "cuda-drivers")

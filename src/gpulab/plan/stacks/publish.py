@@ -6,9 +6,10 @@ from typing import Unpack
 from gpulab.base.errors import GpulabError
 from gpulab.base.files import fingerprint
 from gpulab.base.text import suggest
-from gpulab.plan import cards, doctor_files, records, scripts
-from gpulab.plan.builds import Description, title
+from gpulab.plan import cards, records
 from gpulab.plan.host import Host
+from gpulab.plan.stacks import doctor_files, scripts
+from gpulab.plan.stacks.builds import Description, title
 from gpulab.plan.step_types import Publication, SwitchStep
 
 SHARED = "_shared"  # The record of what belongs to the host and to no one stack. No stack can have this name.

@@ -8,8 +8,8 @@ from typing import Any
 from gpulab.base.errors import GpulabError
 from gpulab.base.text import listed
 from gpulab.base.version import Version
-from gpulab.plan.driver import Needs, reboot_obstacle
-from gpulab.plan.installed_driver import SIGNED_MODULES, Installed, kind_fits, upstream_version
+from gpulab.plan.driver.decision import Needs, reboot_obstacle
+from gpulab.plan.driver.installed import SIGNED_MODULES, Installed, kind_fits, upstream_version
 
 _NAME = re.compile(r"nvidia-driver-(?P<flavour>(?P<branch>[0-9]+)(?P<server>-server)?(?P<open>-open)?)")
 _KERNEL = re.compile(r"(?P<series>[0-9]+\.[0-9]+)\.[0-9]+-[0-9]+-(?P<flavour>[a-z0-9-]+)")

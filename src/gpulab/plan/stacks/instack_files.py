@@ -1,11 +1,11 @@
-"""The package gpulab.onhost as files, for the hosts that run it."""
+"""The package gpulab.instack as files, for the hosts that run it."""
 
 from functools import cache
 from pathlib import Path
 
-from gpulab import onhost
+from gpulab import instack
 
-_PACKAGE = "gpulab_onhost"
+_PACKAGE = "gpulab_instack"
 _BUILDERS = ("assemble.py", "finish.py", "reuse.py", "frameworks/flavours.py")
 _INSTALLED_IN_BUILDS = (*_BUILDERS, "frameworks/memory.py", "startup.py")
 
@@ -13,7 +13,7 @@ _INSTALLED_IN_BUILDS = (*_BUILDERS, "frameworks/memory.py", "startup.py")
 @cache
 def sources() -> dict[str, str]:
     """By their paths inside the package."""
-    folder = Path(onhost.__file__).parent
+    folder = Path(instack.__file__).parent
     paths = sorted(path for path in folder.rglob("*") if path.suffix in (".py", ".csv"))
     names = (path.relative_to(folder).as_posix() for path in paths)
     return {name: (folder / name).read_text() for name in names if name not in _INSTALLED_IN_BUILDS}
@@ -22,7 +22,7 @@ def sources() -> dict[str, str]:
 @cache
 def finisher() -> str:
     """One script that writes the programs which complete an environment into the current folder, and runs them."""
-    texts = {name: Path(onhost.__file__).parent.joinpath(name).read_text() for name in ("__init__.py", *_BUILDERS)}
+    texts = {name: Path(instack.__file__).parent.joinpath(name).read_text() for name in ("__init__.py", *_BUILDERS)}
     return (
         "import os, pathlib, sys\n"
         f"os.makedirs('{_PACKAGE}/frameworks')\n"

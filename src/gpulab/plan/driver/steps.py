@@ -1,8 +1,11 @@
 """The driver's part of a plan: its steps, its changes in words, and its row of the table."""
 
 from gpulab.fetch.own_files import as_file
-from gpulab.plan import driver_setup, installers, ubuntu_driver, windows_driver
-from gpulab.plan.driver import DriverPlan, Needs, restart_asked, why_unmanaged
+from gpulab.plan import installers
+from gpulab.plan.driver import setup as driver_setup
+from gpulab.plan.driver import ubuntu as ubuntu_driver
+from gpulab.plan.driver import windows as windows_driver
+from gpulab.plan.driver.decision import DriverPlan, Needs, restart_asked, why_unmanaged
 from gpulab.plan.host import Host
 from gpulab.plan.steps import DRIVER_ROW, Plan, Row, row
 
