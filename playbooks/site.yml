@@ -49,6 +49,7 @@
       tags: [always]
   roles:
     - {role: nvidia_driver, tags: [nvidia_driver]}
+    - {role: delivery, tags: [cuda_toolkit, cudnn, conda_env, tensorflow]}  # Without it, each role brings its own.
     - {role: cuda_toolkit, tags: [cuda_toolkit]}
     - {role: cudnn, tags: [cudnn]}
     - {role: conda_env, tags: [conda_env]}

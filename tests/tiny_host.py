@@ -10,6 +10,7 @@ from unittest.mock import patch
 from ansible_collections.gpulab.stack.plugins.module_utils import manifest, places
 from ansible_collections.gpulab.stack.plugins.module_utils.root import Root, write_file
 from ansible_collections.gpulab.stack.plugins.module_utils.root_facts import root_facts
+
 from ansible_collections.gpulab.stack.plugins.modules import (
     claim,
     prune,
@@ -24,9 +25,9 @@ from gpulab.plan import upkeep
 from gpulab.plan.checkout import Checkout
 from gpulab.plan.facts import HostFacts
 from gpulab.plan.records import pass_key
+from gpulab.plan.rows import rows_after
 from gpulab.plan.site import plan_site
 from gpulab.plan.stacks import suspects
-from gpulab.plan.steps import rows_after
 from gpulab.verify.result import Check
 from gpulab.verify.rows import row_after
 from helpers import LOCK, host, judged

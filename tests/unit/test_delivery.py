@@ -12,10 +12,10 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-
 from ansible_collections.gpulab.stack.plugins.module_utils import download, packages
 from ansible_collections.gpulab.stack.plugins.module_utils.entry import call
 from ansible_collections.gpulab.stack.plugins.module_utils.root import Root, write_file
+
 from ansible_collections.gpulab.stack.plugins.modules import claim, fetch
 from gpulab.base.errors import GpulabError
 from gpulab.delivery.server import ensure_server

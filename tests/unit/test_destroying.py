@@ -6,8 +6,8 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
-
 from ansible_collections.gpulab.stack.plugins.module_utils.root import StepError, write_file
+
 from gpulab.base.errors import GpulabError
 from gpulab.plan import upkeep, variables
 from tiny_host import PACKAGE, TinyHost, lab

@@ -3,8 +3,8 @@
 import re
 
 import pytest
-
 from ansible_collections.gpulab.stack.plugins.module_utils import apt, gpu_facts
+
 from gpulab.base.errors import GpulabError
 from gpulab.plan.choose import choose
 from gpulab.plan.driver import setup as driver_setup

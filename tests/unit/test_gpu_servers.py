@@ -8,8 +8,8 @@ from types import SimpleNamespace
 
 import pytest
 from ansible.plugins.loader import become_loader
-
 from ansible_collections.gpulab.stack.plugins.module_utils import gpu_facts, processes
+
 from ansible_collections.gpulab.stack.plugins.plugin_utils.sudo import require_working_sudo
 from gpulab.base.errors import GpulabError
 from gpulab.plan import cards, health, smi

@@ -7,9 +7,9 @@ import tarfile
 import zipfile
 
 import pytest
-
 from ansible_collections.gpulab.stack.plugins.module_utils import manifest, published
 from ansible_collections.gpulab.stack.plugins.module_utils.root import Root, StepError, write_file
+
 from ansible_collections.gpulab.stack.plugins.modules import overlay, switch
 from gpulab.base.version import Version
 from gpulab.plan import installers

@@ -15,12 +15,12 @@ from itertools import count
 from pathlib import Path
 
 import pytest
+from ansible_collections.gpulab.stack.plugins.module_utils import manifest, records
+from ansible_collections.gpulab.stack.plugins.module_utils.root import StepError, write_file
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
-from ansible_collections.gpulab.stack.plugins.module_utils import manifest, records
-from ansible_collections.gpulab.stack.plugins.module_utils.root import StepError, write_file
 from gpulab.base.errors import GpulabError
 from tiny_host import PACKAGE, TinyHost, corrupt, lab
 

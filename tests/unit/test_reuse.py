@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 import uv
-
 from ansible_collections.gpulab.stack.plugins.module_utils import ahead, deletion, manifest, ownership, packages
 from ansible_collections.gpulab.stack.plugins.module_utils.root import Root, StepError
+
 from gpulab.base.text import size
 from gpulab.instack import finish
 from gpulab.plan.site import plan_site

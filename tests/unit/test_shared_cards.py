@@ -6,9 +6,9 @@ import sys
 from types import SimpleNamespace
 
 import pytest
+from ansible_collections.gpulab.stack.plugins.module_utils import gpu_facts
 
 import simulated_smi
-from ansible_collections.gpulab.stack.plugins.module_utils import gpu_facts
 from gpulab import instack
 from gpulab.instack import benchmark as timing
 from gpulab.instack import cuda_wheels, frameworks, probe, programs

@@ -5,9 +5,9 @@ import os
 from pathlib import Path
 
 import pytest
-
 from ansible_collections.gpulab.stack.plugins.module_utils import deletion, manifest
 from ansible_collections.gpulab.stack.plugins.module_utils.root import Root, write_file
+
 from gpulab.instack import finish
 
 FILES = {"same.py": "a = 1\n", "other.py": "b = 1\n", "data.bin": "x" * 600_000, "template.py": "{% not Python"}

@@ -1,8 +1,8 @@
 """Choosing Ubuntu's signed modules, from the output of apt and dpkg to the packages to install."""
 
 import pytest
-
 from ansible_collections.gpulab.stack.plugins.module_utils.root import Root
+
 from ansible_collections.gpulab.stack.plugins.modules import apt_offers
 from gpulab.base.errors import GpulabError
 from gpulab.plan.choose import choose

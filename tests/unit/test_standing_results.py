@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-
 from ansible_collections.gpulab.stack.plugins.module_utils import manifest
 from ansible_collections.gpulab.stack.plugins.module_utils.root import StepError, write_file
+
 from ansible_collections.gpulab.stack.plugins.modules import claim, switch
 from gpulab.instack import audit
 from gpulab.plan import upkeep

@@ -6,8 +6,8 @@ import subprocess
 import sys
 
 import pytest
-
 from ansible_collections.gpulab.stack.plugins.module_utils.packages import name_cudnn_in_full
+
 from gpulab.plan.stacks import hooks
 
 TORCH_CUDA = """

@@ -5,6 +5,7 @@ import os
 
 from ansible_collections.gpulab.stack.plugins.module_utils import manifest
 from ansible_collections.gpulab.stack.plugins.module_utils.root import Root, write_file
+
 from gpulab.lock import model
 from gpulab.lock.lab import Lab
 from gpulab.plan import overview

@@ -9,16 +9,16 @@ from pathlib import Path
 
 import pytest
 import yaml
-
 from ansible_collections.gpulab.stack.plugins.module_utils import manifest, ownership, places, published
 from ansible_collections.gpulab.stack.plugins.module_utils import root as root_module
 from ansible_collections.gpulab.stack.plugins.module_utils.root import Root, write_file
 from ansible_collections.gpulab.stack.plugins.module_utils.root_facts import root_facts
+from gpulab.instack.frameworks.flavours import name_the_flavour
+
 from ansible_collections.gpulab.stack.plugins.modules import claim, prune
 from gpulab.base.errors import GpulabError
 from gpulab.base.files import write_atomically
 from gpulab.fetch.file import SOURCES
-from gpulab.instack.frameworks.flavours import name_the_flavour
 from gpulab.plan import variables
 from gpulab.plan.settings import names
 from gpulab.plan.site import plan_site

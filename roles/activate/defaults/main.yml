@@ -1,4 +1,4 @@
 ---
-activate_switches: "{{ gpulab_plan.switches | default({}) }}"
+activate_switches: null
 activate_before: ""
 activate_after: ""

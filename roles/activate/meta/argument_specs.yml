@@ -6,10 +6,10 @@ argument_specs:
       It refuses a build that has not passed verification. It ends by removing the downloads and releasing the host.
     options:
       activate_switches:
-        type: dict
+        type: raw
         description: >-
-          What to publish, by name. Each has a `record`, the `passes` that it needs, and its `links`, `files` and
-          `variables`. Unset: those of the host's plan.
+          The stacks whose names are moved.
+          A list of names. Unset: all of the host's.
       activate_before:
         type: str
         default: ""

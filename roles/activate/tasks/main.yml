@@ -9,14 +9,15 @@
   when: activate_before | length > 0
 
 - name: Give each verified build its name
-  ansible.builtin.import_tasks: switch.yml
-  vars:
-    __activate_steps: "{{ activate_switches }}"
+  gpulab.stack.switch:
+    stacks: "{{ activate_switches }}"
+    waiting: "{{ __gpulab_probes.results | default([]) | map(attribute='waiting', default='') }}"
+  become: "{{ gpulab_plan.become }}"
 
-- name: Tidy up
-  ansible.builtin.import_role:
-    name: workspace
-    tasks_from: release
+- name: Remove the downloads and release the host
+  gpulab.stack.release:
+  become: "{{ gpulab_plan.become }}"
+  register: __gpulab_release
 
 - name: Report a host that has to wait for its driver
   ansible.builtin.fail:

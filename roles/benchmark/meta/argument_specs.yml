@@ -17,9 +17,10 @@ argument_specs:
         default: ""
         description: The path of your `mnist.npz` on the controller. Empty means generated data.
       benchmark_stacks:
-        type: dict
+        type: raw
         description: >-
-          The stacks to time, by name. Unset: those of the host's plan.
+          The stacks to time.
+          A list of names. Unset: all of the host's.
       benchmark_before:
         type: str
         default: ""

@@ -12,12 +12,13 @@
 
 - name: Time the training on each GPU and on the CPU
   gpulab.stack.benchmark:
-    benchmark: "{{ benchmark_stacks[item] }}"
+    stack: "{{ item }}"
+    stacks: "{{ benchmark_stacks }}"
     steps: "{{ benchmark_steps }}"
     runs: "{{ benchmark_runs }}"
     mnist: "{{ benchmark_mnist }}"
   become: "{{ gpulab_plan.become }}"
-  loop: "{{ benchmark_stacks | list }}"
+  loop: "{{ gpulab_plan.benchmarks }}"
 
 - name: Stop if a stack is not there to measure
   ansible.builtin.fail:

@@ -5,15 +5,15 @@ argument_specs:
     description: An environment has its Python and its conda packages afterwards, and no framework yet.
     options:
       conda_env_conda:
-        type: dict
+        type: raw
         description: >-
-          The conda to install for the host's users, by build. It has `build`, `packages` and `files`. Unset: those
-          of the host's plan.
+          The stacks for which conda is installed. They share one, so only `[]` leaves it out.
+          A list of names. Unset: all of the host's.
       conda_env_environments:
-        type: dict
+        type: raw
         description: >-
-          The environments to create, by build. Each has `build` and `packages`, the paths of package files on the
-          host. Unset: those of the host's plan.
+          The stacks whose environment is created.
+          A list of names. Unset: all of the host's.
       conda_env_before:
         type: str
         default: ""

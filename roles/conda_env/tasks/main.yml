@@ -1,7 +1,7 @@
 ---
-- name: Get the plan and its files
+- name: Get the plan, and reserve the host
   ansible.builtin.import_role:
-    name: delivery
+    name: workspace
 
 - name: Run the user's conda_env_before
   ansible.builtin.include_tasks:
@@ -16,27 +16,12 @@
     type: dword
   when: gpulab_plan.enable_long_paths
 
-- name: Install conda and the environments
+- name: Install conda, and create the stack's environment
+  gpulab.stack.build:
+    parts:
+      conda: "{{ conda_env_conda }}"
+      python: "{{ conda_env_environments }}"
   become: "{{ gpulab_plan.become }}"
-  block:
-    - name: Install conda for the host's users
-      gpulab.stack.conda_prefix:
-        build: "{{ __step.build }}"
-        packages: "{{ __step.packages }}"
-        files: "{{ __step.files }}"
-        complete: true
-      loop: "{{ conda_env_conda | list }}"
-      vars:
-        __step: "{{ conda_env_conda[item] }}"
-
-    - name: Create the stack's environment
-      gpulab.stack.conda_prefix:
-        build: "{{ __step.build }}"
-        packages: "{{ __step.packages }}"
-        complete: false
-      loop: "{{ conda_env_environments | list }}"
-      vars:
-        __step: "{{ conda_env_environments[item] }}"
 
 - name: Run the user's conda_env_after
   ansible.builtin.include_tasks:

@@ -1,6 +1,6 @@
 ---
-cuda_toolkit_from_conda: "{{ gpulab_plan.conda_toolkits | default({}) }}"
-cuda_toolkit_from_runfiles: "{{ gpulab_plan.runfile_toolkits | default({}) }}"
-cuda_toolkit_from_installers: "{{ gpulab_plan.installer_toolkits | default({}) }}"
+cuda_toolkit_from_conda: null
+cuda_toolkit_from_runfiles: null
+cuda_toolkit_from_installers: null
 cuda_toolkit_before: ""
 cuda_toolkit_after: ""

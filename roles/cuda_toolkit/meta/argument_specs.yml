@@ -5,19 +5,20 @@ argument_specs:
     description: Each comes from conda-forge or from NVIDIA's installer. Stacks with the same CUDA share one.
     options:
       cuda_toolkit_from_conda:
-        type: dict
+        type: raw
         description: >-
-          The toolkits to make from conda packages, by build. Each has `build` and `packages`, the paths of package
-          files on the host. Unset: those of the host's plan.
+          The stacks whose toolkit is installed, of those that take it from conda-forge.
+          A list of names. Unset: all of the host's.
       cuda_toolkit_from_runfiles:
-        type: dict
+        type: raw
         description: >-
-          The toolkits to make with NVIDIA's runfile, by build. Each has `build`, `installer`, `arguments` and
-          `unpack_perl_module`. Unset: those of the host's plan.
+          The same, of those that take it from NVIDIA's runfile.
+          A list of names. Unset: all of the host's.
       cuda_toolkit_from_installers:
-        type: dict
+        type: raw
         description: >-
-          The runs of NVIDIA's Windows installer, by job. Unset: those of the host's plan.
+          The same, of those that take it from NVIDIA's Windows installer.
+          A list of names. Unset: all of the host's.
       cuda_toolkit_before:
         type: str
         default: ""

@@ -1,4 +1,4 @@
 ---
-cudnn_overlays: "{{ gpulab_plan.overlays | default({}) }}"
+cudnn_overlays: null
 cudnn_before: ""
 cudnn_after: ""

@@ -5,10 +5,10 @@ argument_specs:
     description: The toolkit has to be there. It is hard-linked and not changed.
     options:
       cudnn_overlays:
-        type: dict
+        type: raw
         description: >-
-          The overlays to make, by build. Each has `build`, `uses`, `toolkit`, `links`, `archives`, `picks`, `files`
-          and `expected`. Unset: those of the host's plan.
+          The stacks whose CUDA folder is made.
+          A list of names. Unset: all of the host's.
       cudnn_before:
         type: str
         default: ""

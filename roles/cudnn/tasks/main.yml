@@ -1,7 +1,7 @@
 ---
-- name: Get the plan and its files
+- name: Get the plan, and reserve the host
   ansible.builtin.import_role:
-    name: delivery
+    name: workspace
 
 - name: Run the user's cudnn_before
   ansible.builtin.include_tasks:
@@ -9,19 +9,10 @@
   when: cudnn_before | length > 0
 
 - name: Merge cuDNN into a hard-linked copy of the toolkit
-  gpulab.stack.overlay:
-    build: "{{ __step.build }}"
-    uses: "{{ __step.uses }}"
-    toolkit: "{{ __step.toolkit }}"
-    links: "{{ __step.links }}"
-    archives: "{{ __step.archives }}"
-    picks: "{{ __step.picks }}"
-    files: "{{ __step.files }}"
-    expected: "{{ __step.expected }}"
+  gpulab.stack.build:
+    parts:
+      cudnn: "{{ cudnn_overlays }}"
   become: "{{ gpulab_plan.become }}"
-  loop: "{{ cudnn_overlays | list }}"
-  vars:
-    __step: "{{ cudnn_overlays[item] }}"
 
 - name: Run the user's cudnn_after
   ansible.builtin.include_tasks:

@@ -3,6 +3,6 @@
   ansible.builtin.import_role:
     name: workspace
 
-- name: Bring the files, unless that is done
-  ansible.builtin.include_tasks: deliver.yml
-  when: gpulab_plan.files | length > 0 and __gpulab_delivered_for | default('') != gpulab_plan.id
+- name: Bring the files to the host, and unpack them there
+  gpulab.stack.deliver:
+  become: "{{ gpulab_plan.become }}"

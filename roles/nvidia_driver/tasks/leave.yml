@@ -1,6 +1,7 @@
 ---
 - name: Take away gpulab's rules for the driver
-  gpulab.stack.apt_leave:
+  gpulab.stack.apt:
+    step: leave
     files: "{{ gpulab_plan.driver_setup.leave.files }}"
     release: "{{ gpulab_plan.driver_setup.leave.release }}"
   become: true

@@ -1,8 +1,8 @@
 ---
 - name: Set up apt's rules and the driver's services
-  gpulab.stack.apt_hold:
+  gpulab.stack.apt:
+    step: hold
     setup: "{{ gpulab_plan.driver_setup }}"
-    network: "{{ __gpulab_network }}"
   become: true
   register: __nvidia_driver_setup
 

@@ -1,21 +1,19 @@
 ---
 - name: Refresh apt's lists and choose the packages
   gpulab.stack.choose_driver:
-    facts: "{{ gpulab_plan.facts }}"
     settings: "{{ __gpulab_settings }}"
-    network: "{{ __gpulab_network }}"
   become: true
   register: __nvidia_driver_choice
 
 - name: Install the packages
-  gpulab.stack.apt_driver:
+  gpulab.stack.apt:
+    step: driver
     packages: "{{ __nvidia_driver_choice.packages }}"
     version: "{{ __nvidia_driver_choice.version }}"
     dkms: "{{ __nvidia_driver_choice.dkms }}"
     kernels: "{{ __nvidia_driver_choice.kernels }}"
     restart: "{{ __nvidia_driver_choice.restart }}"
     release: "{{ __nvidia_driver_choice.release | default([]) }}"
-    network: "{{ __gpulab_network }}"
   become: true
   register: __nvidia_driver_install
 

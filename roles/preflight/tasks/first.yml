@@ -26,10 +26,7 @@
 
 - name: Download and verify the files on the controller
   gpulab.stack.download:
-    files: "{{ gpulab_plan.downloads }}"
-    programs: "{{ gpulab_plan.programs }}"
-    network: "{{ __gpulab_network }}"
-  when: gpulab_plan.downloads | length > 0
+  when: gpulab_plan.downloads
 
 - name: Sort the host by the work that it needs
   ansible.builtin.group_by:

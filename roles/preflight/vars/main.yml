@@ -5,7 +5,7 @@ __gpulab_purpose: >-
      else __gpulab_purposes[0] }}
 __gpulab_needs_plan: >-
   {{ gpulab_plan.os is not defined or gpulab_plan.purpose != __gpulab_purpose
-     or gpulab_plan.id == __gpulab_finished_plan | default('') }}
+     or gpulab_plan.id == __gpulab_release.plan | default('') }}
 # With gpulab_versions, the lock is the only file, and the cache and the results lie beside it.
 __gpulab_versions_path: "{{ (gpulab_versions_file if gpulab_versions is none else gpulab_lock_file) | string }}"
 __gpulab_windows: >-

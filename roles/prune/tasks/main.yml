@@ -11,35 +11,24 @@
   when: prune_before | length > 0
 
 - name: Hand the system's CUDA to a stack that stays
-  ansible.builtin.import_role:
-    name: activate
-    tasks_from: switch
-  vars:
-    __activate_steps: "{{ gpulab_plan.switches }}"
+  gpulab.stack.switch:
+  become: "{{ gpulab_plan.become }}"
 
 - name: Withdraw stacks and delete builds
   gpulab.stack.prune:
-    withdraw: "{{ gpulab_plan.withdrawals }}"
-    keep: "{{ gpulab_plan.keep_builds }}"
-    everything: "{{ gpulab_plan.everything }}"
     force: "{{ gpulab_plan.purpose == 'remove' and gpulab_remove_in_use | bool }}"
   become: "{{ gpulab_plan.become }}"
   when: gpulab_plan.writes
-
-- name: Record the withdrawals, if the disk had no room for that before
-  ansible.builtin.import_role:
-    name: workspace
-    tasks_from: origins
 
 - name: Leave the driver to Ubuntu
   ansible.builtin.import_role:
     name: nvidia_driver
     tasks_from: leave
 
-- name: Tidy up
-  ansible.builtin.import_role:
-    name: workspace
-    tasks_from: release
+- name: Remove the downloads and release the host
+  gpulab.stack.release:
+  become: "{{ gpulab_plan.become }}"
+  register: __gpulab_release
 
 - name: Run the user's prune_after
   ansible.builtin.include_tasks:

@@ -1,4 +1,4 @@
 ---
-tensorflow_environments: "{{ gpulab_plan.wheels | default({}) }}"
+tensorflow_environments: null
 tensorflow_before: ""
 tensorflow_after: ""

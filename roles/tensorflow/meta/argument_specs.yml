@@ -5,10 +5,10 @@ argument_specs:
     description: The environment has to be there. It also installs PyTorch and JAX, for the stacks that have them.
     options:
       tensorflow_environments:
-        type: dict
+        type: raw
         description: >-
-          The environments to complete, by build. Each has `build`, `packages`, `pip`, `finisher`, `files` and
-          `uses`. Unset: those of the host's plan.
+          The stacks whose packages are installed.
+          A list of names. Unset: all of the host's.
       tensorflow_before:
         type: str
         default: ""

@@ -1,7 +1,7 @@
 ---
-- name: Get the plan and its files
+- name: Get the plan, and reserve the host
   ansible.builtin.import_role:
-    name: delivery
+    name: workspace
 
 - name: Run the user's tensorflow_before
   ansible.builtin.include_tasks:
@@ -9,27 +9,10 @@
   when: tensorflow_before | length > 0
 
 - name: Install the framework, Keras and the extra packages
-  gpulab.stack.wheels:
-    build: "{{ __step.build }}"
-    packages: "{{ __step.packages }}"
-    pip: "{{ __step.pip }}"
-    finisher: "{{ __step.finisher }}"
-    files: "{{ __step.files }}"
-    uses: "{{ __step.uses }}"
-    network: "{{ __gpulab_network }}"
+  gpulab.stack.build:
+    parts:
+      wheels: "{{ tensorflow_environments }}"
   become: "{{ gpulab_plan.become }}"
-  loop: "{{ tensorflow_environments | list }}"
-  vars:
-    __step: "{{ tensorflow_environments[item] }}"
-
-- name: Update gpulab's own files in the builds that exist
-  gpulab.stack.refresh:
-    build: "{{ __step.build }}"
-    files: "{{ __step.files }}"
-  become: "{{ gpulab_plan.become }}"
-  loop: "{{ gpulab_plan.refreshes | list }}"
-  vars:
-    __step: "{{ gpulab_plan.refreshes[item] }}"
 
 - name: Run the user's tensorflow_after
   ansible.builtin.include_tasks:

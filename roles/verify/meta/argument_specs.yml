@@ -5,10 +5,10 @@ argument_specs:
     description: It runs the probe in each stack, and records a pass on the host.
     options:
       verify_steps:
-        type: dict
+        type: raw
         description: >-
-          The stacks to probe, by name. Under `site.yml`, a stack with a recorded pass that still holds is left out.
-          Unset: those of the host's plan.
+          The stacks to probe. Under `site.yml`, one with a recorded pass that still holds is left out.
+          A list of names. Unset: all of the host's.
       verify_before:
         type: str
         default: ""

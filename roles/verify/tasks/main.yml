@@ -10,11 +10,10 @@
 
 - name: Probe the stack and judge it
   gpulab.stack.verify:
-    verification: "{{ __step }}"
+    stack: "{{ item }}"
+    stacks: "{{ verify_steps }}"
   become: "{{ gpulab_plan.become }}"
-  loop: "{{ verify_steps | list }}"
-  vars:
-    __step: "{{ verify_steps[item] }}"
+  loop: "{{ gpulab_plan.verifications + ([] if __gpulab_trust_passes | default(false) else gpulab_plan.rechecks) }}"
   register: __gpulab_probes
   notify: Fail for a broken stack that its users keep
 

@@ -1,8 +1,6 @@
 ---
 - name: Create gpulab_root and reserve the host for this run
   gpulab.stack.claim:
-    system: "{{ gpulab_system | bool }}"
-    network: "{{ __gpulab_network }}"
   become: "{{ gpulab_plan.become }}"
   register: __gpulab_claim
 
@@ -11,19 +9,5 @@
   when: __gpulab_claim.second_name | default(false)
 
 - name: Plan again, since another run has changed the host meanwhile
-  ansible.builtin.include_role:
-    name: preflight
-    tasks_from: plan
+  ansible.builtin.include_tasks: again.yml
   when: __gpulab_claim.stale
-
-- name: Repair the records that cannot be read
-  gpulab.stack.repair_records:
-  become: "{{ gpulab_plan.become }}"
-  when: gpulab_plan.lost_records | length > 0
-
-- name: Write down the states that this run is to reach
-  ansible.builtin.import_tasks: origins.yml
-
-- name: Note that the host is reserved
-  ansible.builtin.set_fact:
-    __gpulab_claimed_for: "{{ gpulab_plan.id }}"

@@ -1,7 +1,6 @@
 """A folder with every locked file, which any static web server can hand to an air-gapped lab."""
 
 import re
-import shutil
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -11,13 +10,12 @@ from gpulab.base.errors import GpulabError, InputError
 from gpulab.base.files import hash_file, write_atomically
 from gpulab.base.systems import OS
 from gpulab.base.text import read_text
-from gpulab.delivery.programs import unpack_programs
 from gpulab.fetch import encrypted
-from gpulab.fetch.file import File, Files
+from gpulab.fetch.file import File
 from gpulab.fetch.own_files import lock_own_file
 from gpulab.fetch.store import Store, distrust, forget
 from gpulab.lock.lab import Lab
-from gpulab.lock.model import Lock, identity
+from gpulab.lock.model import Lock
 
 SUMS = "SHA256SUMS"  # As sha256sum writes it, so that a mirror can be checked where gpulab is not installed.
 _MAX_SUMS_BYTES = 32 * 1024 * 1024
@@ -43,19 +41,6 @@ def _read_sums(folder: Path) -> dict[str, str]:
         return {}
     lines = read_text(folder / SUMS, _MAX_SUMS_BYTES).text.splitlines()
     return {found[2]: found[1] for line in lines if (found := _LINE.fullmatch(line))}
-
-
-def _write_programs(store: Store, os: OS, packages: Files, before: dict[str, str]) -> dict[str, str]:
-    def unpacked() -> dict[str, str]:
-        paths = unpack_programs(store, os, packages)
-        return {path.relative_to(store.folder).as_posix(): hash_file(path) for path in paths}
-
-    prefix = f"programs/{identity(packages)}/"
-    recorded = {place: sha256 for place, sha256 in before.items() if place.startswith(prefix)}
-    if recorded and unpacked() == recorded:
-        return recorded
-    shutil.rmtree(store.folder / prefix, ignore_errors=True)
-    return unpacked()
 
 
 def _is_encrypted(file: File) -> bool:
@@ -106,9 +91,6 @@ def _write(lab: Lab, lock: Lock, folder: Path, systems: Collection[OS], prune: b
         place, sums[place], is_new = _write_private(cache, file, folder, before | sums)
         added += [place] * is_new
     sizes = {place: (folder / place).stat().st_size for place in sums}
-    for os, tools in lock.tools.items():
-        if os in systems:
-            sums |= _write_programs(store, os, tools.programs, before)
     for place in before.keys() - sums.keys():
         if prune:
             forget(folder, place)

@@ -16,6 +16,7 @@ from gpulab.base.secrets import noted
 from gpulab.base.text import decode
 from gpulab.delivery.address import parse_address
 from gpulab.fetch import PYTORCH_VARIABLE
+from gpulab.host import steps
 from gpulab.plan.settings import names
 
 MODES = ("auto", "controller", "direct")
@@ -56,8 +57,7 @@ class Network:
             str(variables.get("pytorch_index") or "").strip(),
         )
 
-    def for_host(self) -> dict[str, Any]:
-        """The arguments of a module that reaches beyond the lab."""
+    def for_host(self) -> steps.Network:
         return {"proxy": self.proxy, "no_proxy": list(self.no_proxy), "ca": self.ca}
 
     @contextmanager

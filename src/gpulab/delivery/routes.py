@@ -10,10 +10,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from gpulab.base.files import fingerprint, hash_file
+from gpulab.base.files import fingerprint
 from gpulab.base.secrets import has_secret
-from gpulab.base.systems import OS
-from gpulab.delivery.programs import unpack_programs
 from gpulab.fetch import encrypted
 from gpulab.fetch.download import size_of
 from gpulab.fetch.file import File
@@ -22,20 +20,18 @@ from gpulab.fetch.store import PARALLEL_DOWNLOADS, Store
 
 @dataclass(frozen=True)
 class Parcel:
-    place: str  # In the host's cache.
-    sha256: str
+    file: File
     origin: Path | str = field(repr=False)  # A file that the controller hands over, or a URL.
-    file: File | None = None
-    is_encrypted: bool = False
+    is_encrypted: bool
 
     @property
     def size(self) -> int:
-        return self.origin.stat().st_size if isinstance(self.origin, Path) else self.file.size if self.file else 0
+        return self.origin.stat().st_size if isinstance(self.origin, Path) else self.file.size
 
     @property
     def name(self) -> str:
         """By which a host asks the controller for it. The hash of an encrypted file is its key."""
-        return Path(encrypted.place_of(self.sha256)).name if self.is_encrypted else self.sha256
+        return Path(encrypted.place_of(self.file.sha256)).name if self.is_encrypted else self.file.sha256
 
 
 @dataclass(frozen=True)
@@ -47,25 +43,17 @@ class Routes:
     def through_controller(self, files: Iterable[File]) -> list[File]:
         return [file for file, source in self._sources(files).items() if not source]
 
-    def parcels(self, files: Sequence[File], os: OS, programs: Sequence[File]) -> list[Parcel]:
-        """The programs come first."""
+    def parcels(self, files: Sequence[File]) -> list[Parcel]:
         sources = self._sources(files)
         found = [self._handed_over(each) for each in self.store.fetch_all(each for each in files if not sources[each])]
         found += (
-            Parcel(file.place, file.sha256, url, file, url.endswith(encrypted.place_of(file.sha256)))
-            for file, url in sources.items()
-            if url
+            Parcel(file, url, url.endswith(encrypted.place_of(file.sha256))) for file, url in sources.items() if url
         )
-        tools = [self._program(path) for path in unpack_programs(self.store, os, programs)] if programs else []
-        return [*tools, *found]
+        return found
 
     def _handed_over(self, file: File) -> Parcel:
         path = self.store.fetch_encrypted(file) if file.is_private else self.store.fetch(file)
-        return Parcel(file.place, file.sha256, path, file, file.is_private)
-
-    def _program(self, path: Path) -> Parcel:
-        origin = self.store.in_mirror(path.relative_to(self.store.folder).as_posix()) if self.mode == "mirror" else path
-        return Parcel(f"programs/{path.name}", hash_file(path), origin)
+        return Parcel(file, path, file.is_private)
 
     def _sources(self, files: Iterable[File]) -> dict[File, str]:
         """The address at which a host gets each file. Empty for one that the controller hands over."""

@@ -14,7 +14,7 @@ from gpulab.base.systems import OS, TITLES
 from gpulab.base.text import listed, read_text
 from gpulab.base.version import Version
 from gpulab.cuda import Provider
-from gpulab.fetch.file import File, Files
+from gpulab.fetch.file import Files
 from gpulab.frameworks.registry import BY_KEY
 from gpulab.versions_file.conflicts import refuse_conflict
 from gpulab.versions_file.model import FRAMEWORKS
@@ -22,9 +22,7 @@ from gpulab.versions_file.model import FRAMEWORKS
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
-__all__ = ["FORMAT", "MAX_BYTES", "File", "Files", "Lock", "LockedStack", "Tools", "dumps", "identity", "load", "loads"]
-
-FORMAT = 1  # Written whenever a lock uses nothing newer, so that the first release still reads it.
+FORMAT = 1  # Written whenever a lock uses nothing newer, so that older releases still read it.
 _NEWEST_FORMAT = 2
 _FIRST_SOURCES = ("conda-forge", "pypi", "nvidia", "files")
 _REPAIR = "Restore it from version control, or delete it to lock everything anew."
@@ -80,7 +78,7 @@ class LockedStack:
 
 @dataclass(frozen=True)
 class Tools:
-    programs: Files = ()  # The packages that micromamba, uv and their helpers are taken from.
+    programs: Files = ()  # See tools.py.
     conda: Files = ()  # conda itself, for the host's users.
 
 

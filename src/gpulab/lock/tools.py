@@ -1,4 +1,4 @@
-"""Locking the programs that build stacks on a host."""
+"""Locking what a host needs beside its stacks."""
 
 from pathlib import Path
 
@@ -7,19 +7,9 @@ from gpulab.base.version import Version
 from gpulab.lock import conda, pypi
 from gpulab.lock.model import Tools
 
-# The files that a host gets, by the package that the controller takes them out of.
-PROGRAMS: dict[OS, dict[str, tuple[str, ...]]] = {
-    "linux": {"micromamba": ("bin/micromamba",), "uv": ("*/scripts/uv",)},
-    "windows": {
-        "micromamba": ("Library/bin/micromamba.exe",),
-        "uv": ("*/scripts/uv.exe",),
-        # micromamba needs the Visual C++ runtime, which a new Windows lacks.
-        "vc14_runtime": ("msvcp140*.dll", "vcruntime140*.dll"),
-        # This launcher starts any Python that the pyvenv.cfg beside it names. It gives a stack its name.
-        "python": ("Lib/venv/scripts/nt/python.exe",),
-    },
-}
-# The uv that hosts run is of the series that gpulab is tested with.
+# On Windows, the launchers come out of this Python's package. Hosts run none of the others, but the lock's formats
+# require them.
+PROGRAMS = {"linux": ("micromamba",), "windows": ("micromamba", "vc14_runtime", "python")}
 _UV = "uv>=0.13,<0.14"
 
 

@@ -5,19 +5,22 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from uv import find_uv_bin
-
 from gpulab.base.errors import GpulabError
-from gpulab.base.systems import FIRST_PYTHON_FOR_UV
-from gpulab.base.version import Version
-from gpulab.delivery.programs import unpack_programs
 from gpulab.fetch.store import Store
 from gpulab.frameworks.registry import BY_KEY
+from gpulab.host.builds import making
+from gpulab.host.errors import StepError
+from gpulab.host.linux.system import Linux
+from gpulab.host.root import Root
+from gpulab.host.steps import Recipe
+from gpulab.host.store.unpack import unpack
 from gpulab.instack.frameworks import ADAPTERS
-from gpulab.lock.model import LockedStack, Tools
+from gpulab.lock.model import LockedStack
+from gpulab.plan.stacks.builds import package_of
 
 _EXERCISE = Path(__file__).with_name("exercise.py")
 _SECONDS = 1800
+_BUILD = "env-training"
 
 
 class TrainingError(GpulabError):
@@ -25,7 +28,12 @@ class TrainingError(GpulabError):
 
 
 def _run(what: str, command: Sequence[str | Path], folder: Path, **variables: str) -> None:
-    environment = {"PATH": f"{folder}/env/bin:/usr/bin:/bin", "HOME": str(folder), "LANG": "C.UTF-8", **variables}
+    environment = {
+        "PATH": f"{folder}/root/builds/{_BUILD}/bin:/usr/bin:/bin",
+        "HOME": str(folder),
+        "LANG": "C.UTF-8",
+        **variables,
+    }
     # Some processors need these for the OpenBLAS in an old NumPy.
     environment |= {name: value for name, value in os.environ.items() if name.startswith("OPENBLAS_")}
     done = subprocess.run(
@@ -35,29 +43,23 @@ def _run(what: str, command: Sequence[str | Path], folder: Path, **variables: st
         raise TrainingError("\n".join([f"{what} failed:", *done.stderr.splitlines()[-12:]]))
 
 
-def install(entry: LockedStack, tools: Tools, store: Store, folder: Path) -> Path:
-    """Returns the Python. A toolkit is left out, since the CPU needs none."""
-    store.fetch_all(entry.python + entry.wheels)
-    (micromamba,) = (each for each in unpack_programs(store, "linux", tools.programs) if each.name == "micromamba")
-    micromamba.chmod(0o755)
-    python, listing = folder / "env/bin/python", folder / "explicit.txt"
-    listing.write_text("\n".join(["@EXPLICIT", *(store.fetch(file).as_uri() for file in entry.python)]))
-    create = ["create", "--yes", "--quiet", "--offline", "--no-rc", "--no-pyc", "--root-prefix", "mamba"]
-    _run("Installing Python", [micromamba, *create, "--prefix", folder / "env", "--file", listing], folder)
-    paths = [store.fetch(file) for file in entry.wheels]
-    installer: list[str | Path] = [find_uv_bin(), "pip", "install", "--cache-dir", "uv", "--python", python]
-    if Version(entry.versions["python"]) < FIRST_PYTHON_FOR_UV:
-        (pip,) = (path for path in paths if path.name.startswith("pip-"))
-        installer = [python, pip / "pip", "install", "--no-compile"]
-    # A source package is built with the stack's own setuptools, so the wheels come first.
-    for batch in ([each for each in paths if (each.suffix == ".whl") == wheel] for wheel in (True, False)):
-        if batch:
-            _run("Installing", [*installer, "--no-index", "--no-deps", "--no-build-isolation", *batch], folder)
-    return python
+def install(entry: LockedStack, store: Store, folder: Path) -> Path:
+    """As a host does. Returns the Python. A toolkit is left out, since the CPU needs none."""
+    root, files = Root(str(folder / "root"), "training", Linux()), store.fetch_all(entry.python + entry.wheels)
+    root.write("claim", {"run": root.run})
+    python, packages = dict(file.package for file in entry.python)["python"], list(map(package_of, files))
+    recipe = Recipe(build=_BUILD, packages=packages, python=python, launchers=None, overlay=None, files={}, uses=[])
+    try:
+        for file, package in zip(files, packages, strict=True):
+            unpack(root, package, store.fetch(file))
+        making.build(root, {"recipe": recipe, "step": "whole"})
+    except StepError as error:
+        raise TrainingError(str(error)) from None
+    return root.build(_BUILD) / "bin/python"
 
 
-def train(entry: LockedStack, tools: Tools, store: Store, folder: Path) -> None:
-    python, adapter = install(entry, tools, store, folder), ADAPTERS[entry.framework]
+def train(entry: LockedStack, store: Store, folder: Path) -> None:
+    python, adapter = install(entry, store, folder), ADAPTERS[entry.framework]
     variables = {"KERAS_BACKEND": adapter.KERAS_BACKEND, "CUDA_VISIBLE_DEVICES": "-1", "NO_GCE_CHECK": "true"}
     what = f"Training with {BY_KEY[entry.framework].title} {entry.versions[entry.framework]}"
     _run(what, [python, "-I", "-B", _EXERCISE], folder, **variables, **adapter.CPU_VARIABLES)

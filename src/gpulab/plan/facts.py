@@ -1,4 +1,4 @@
-"""One look at a host, as the host_facts module returns it."""
+"""One look at a host, as the host program returns it."""
 
 import re
 from collections.abc import Mapping
@@ -9,9 +9,10 @@ from typing import Any
 from gpulab.base.errors import GpulabError
 from gpulab.base.systems import OS
 from gpulab.catalog import Catalog, Gpu
+from gpulab.host.steps import Package
 from gpulab.plan import smi
 from gpulab.plan.records import as_on_disk, pass_key, passes_by_name
-from gpulab.plan.step_types import Description
+from gpulab.plan.steps import Description
 
 RECORD_FORMAT = 1
 Record = dict[str, Any]
@@ -70,16 +71,19 @@ class HostFacts:
     smart_app_control: bool = False
     program_files: str = "C:\\Program Files"
     toolkits: dict[str, list[str]] = field(default_factory=dict)  # By series: the files of its bin and CUPTI folders.
+    lacks_python: bool = False  # gpulab's own is missing or damaged.
     installer_jobs: list[str] = field(default_factory=list)  # Installers whose result nobody has read.
     # gpulab's own records
     builds: dict[str, str] = field(default_factory=dict)  # Complete builds, each with its damage or "".
     passes: dict[str, Record] = field(default_factory=dict)  # The last verification of each build under each name.
     published: dict[str, Record] = field(default_factory=dict)
     hooks: dict[str, dict[str, str]] = field(default_factory=dict)  # By build and path: the hash of each hook.
-    offers: dict[str, str] = field(default_factory=dict)  # By build: what a new one can take from it, as JSON.
+    # The damaged builds that can be repaired where they are, each with the packages that have to be sent for that.
+    mendable: dict[str, list[Package]] = field(default_factory=dict)
+    store: list[str] = field(default_factory=list)  # The keys of the packages that the host has.
     origins: str = ""  # JSON: see origins.py.
     pruned: list[str] = field(default_factory=list)  # Builds of which only a Python or users' files are left.
-    unsealed: list[str] = field(default_factory=list)  # Builds with no manifest (Linux).
+    unsealed: list[str] = field(default_factory=list)  # Builds with no manifest.
     stale_manifests: list[str] = field(default_factory=list)  # Of intact builds: with old file times, or no hashes.
     names: dict[str, str] = field(default_factory=dict)  # The build that each stack's name really leads to.
     unreadable: list[str] = field(default_factory=list)  # Records, such as published/main.
@@ -114,6 +118,10 @@ class HostFacts:
 
     def intact(self, build: str) -> bool:
         return self.builds.get(build) == ""
+
+    def usable(self, build: str) -> bool:
+        """Intact, or about to be repaired."""
+        return self.intact(build) or build in self.mendable
 
     def last_verification(self, stack: Description) -> Record:
         return self.passes.get(pass_key(stack["env"], stack["name"]), {})

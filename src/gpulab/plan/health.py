@@ -7,7 +7,7 @@ from gpulab.base.text import listed
 from gpulab.catalog.gpus import Card, bus_address
 from gpulab.plan import cards
 from gpulab.plan.host import Host
-from gpulab.plan.steps import Row, row
+from gpulab.plan.rows import Row, row
 
 _Finding = tuple[str, str]  # A few words for the table, and what to do.
 # A faulty program causes these. NVIDIA's device plugin for Kubernetes leaves out the same ones.

@@ -15,7 +15,7 @@ from gpulab.plan.checkout import Checkout
 from gpulab.plan.facts import HostFacts
 from gpulab.plan.paths import Paths
 from gpulab.plan.settings import Settings
-from gpulab.plan.step_types import Description
+from gpulab.plan.steps import Description
 from gpulab.resolve.drivers import minimum_for_cuda
 from gpulab.resolve.model import Target
 from gpulab.versions_file.model import VersionsFile

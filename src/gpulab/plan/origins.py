@@ -14,7 +14,7 @@ from gpulab.base.text import listed
 from gpulab.plan import records
 from gpulab.plan.checkout import Revision
 from gpulab.plan.host import Host
-from gpulab.plan.step_types import Description
+from gpulab.plan.steps import Description
 
 GRACE = timedelta(days=14)  # For so long, the build of a stack that prune.yml withdrew stays.
 _MOST_STATES, _MOST_CHECKOUTS = 10, 20

@@ -4,9 +4,9 @@ from typing import Any
 
 from gpulab.plan.choose import entry_for
 from gpulab.plan.host import Host
+from gpulab.plan.rows import ROLLED_BACK, Row, as_recorded, row
 from gpulab.plan.stacks.builds import wanted_id
-from gpulab.plan.step_types import Description
-from gpulab.plan.steps import ROLLED_BACK, Row, as_recorded, row
+from gpulab.plan.steps import Description
 
 
 def _failure(host: Host, stack: Description) -> Row | None:

@@ -15,7 +15,7 @@ def as_on_disk(record: Record, leads_to: str | None) -> Record:
     stack = record["stack"]
     if not stack or leads_to in (None, stack["env"]):
         return record
-    # The first release did not record that state.
+    # Not every stored record holds that state.
     before = record.get("before") or {"stack": record["previous"], "previous": record["held"] and stack, "held": ""}
     if not before["stack"] or before["stack"]["env"] != leads_to:
         return record

@@ -4,15 +4,18 @@ from gpulab.base import text
 from gpulab.base.errors import GpulabError
 from gpulab.base.files import fingerprint
 from gpulab.fetch.file import File
+from gpulab.host.steps import Package
 from gpulab.plan import health, overview, records
 from gpulab.plan.choose import Choice, Chosen, choose
 from gpulab.plan.driver.decision import DriverPlan, Needs, plan_driver
 from gpulab.plan.driver.steps import add_driver
 from gpulab.plan.host import Host, require_gpus, require_supported
+from gpulab.plan.model import Plan
 from gpulab.plan.origins import Origins
+from gpulab.plan.rows import DRIVER_ROW, as_recorded, rolled_back, row
 from gpulab.plan.stacks import publish, verification
-from gpulab.plan.stacks.builds import Builder, Description, wanted_id
-from gpulab.plan.steps import DRIVER_ROW, Plan, as_recorded, rolled_back, row
+from gpulab.plan.stacks.builds import Builder, wanted_id
+from gpulab.plan.steps import Description
 
 # A download, its unpacked files and their bytecode, measured on current stacks and rounded up.
 DISK_PER_BYTE = 4.2
@@ -43,18 +46,20 @@ def plan_site(host: Host, verify_again: bool = False) -> Plan:
     plan.origins = origins.to_write
 
     builder = Builder(host, plan, [stack for stack, _ in origins.withdrawn()])
+    plan.mends, plan.stored = host.facts.mendable, host.facts.store
     stacks = [_add_stack(host, plan, builder, chosen, driver, verify_again) for chosen in choice.stacks]
     plan.rows += [row(name, "skipped", reason, "skipped") for name, reason in choice.skipped.items()]
     if stacks:
         _add_shared(host, plan, builder, stacks, driver)
+    _add_other_repairs(host, plan)
     if (builder.uses_nvidia or driver.action == "install") and "nvidia" not in host.file.accept_licenses:
         raise GpulabError(
             "This would install NVIDIA's software, whose licences you have not accepted.",
             f"Read them (see docs/versions-file.md), then add to {host.file.path.name}: accept_licenses: [nvidia]",
         )
-    if plan.programs and host.facts.smart_app_control:
+    if plan.recipes and host.facts.smart_app_control:
         raise GpulabError(
-            "Smart App Control is on. It blocks programs that are not signed, such as micromamba and Python.",
+            "Smart App Control is on. It blocks programs that are not signed, such as Python.",
             "Turn it off in Windows Security, under App & browser control.",
         )
     _require_disk(host, plan)
@@ -89,11 +94,14 @@ def _add_stack(
     name, record = chosen.name, records.history(host.facts.published, chosen.name)
     old, wanted = record.get("stack"), wanted_id(chosen.entry, chosen.stack.spec)
     held = record.get("held") == wanted
-    if held and old and (damage := host.damage(old)):
-        plan.notices.append(f"{name}: the rollback ends, because the build that it returned to is damaged: {damage}.")
+    if held and old and not all(map(host.facts.usable, old["builds"])):
+        plan.notices.append(
+            f"{name}: the rollback ends, because the build that it returned to is damaged: {host.damage(old)}."
+        )
         held = False
-    files_before = len(plan.files)
+    had = plan.files
     stack = old if held and old else builder.stack(chosen)
+    plan.builds.setdefault(name, stack["builds"])
     switch = publish.stack_switch(host, stack, wanted if held else "")
     new_hooks = [builder.refresh(each) for each in (stack, switch["record"]["previous"]) if each]
     to_build = not all(map(host.facts.intact, stack["builds"]))
@@ -110,10 +118,11 @@ def _add_stack(
     if to_build or (to_switch and not blocked):
         found = host.damage(old) if old and old["wanted"] == stack["wanted"] else ""
         what = _moves(old, stack) or (f"repair ({found})" if found else "new packages or settings")
-        if old and old["builds"] == stack["builds"]:
+        if old and old["builds"] == stack["builds"] and not to_build:
             what = f"{'update' if record['intact'] else 'restore'} its name and kernel"
         what += f" (the {stack['variant']} build)" if "variant" in stack else ""
-        download = plan.download_after(files_before)
+        sent = [file for file in plan.files if file not in had]
+        download = _amount(sent + [_file(each) for build in stack["builds"] for each in plan.mends.get(build, [])])
         change = f"{what}, {download}, {'after the' if driver.may_reboot and chosen.stack.cuda else 'no'} reboot"
         plan.changes.append(f"{name}: {change}")
     prefix = host.paths.build(stack["env"])
@@ -152,7 +161,7 @@ def _add_shared(host: Host, plan: Plan, builder: Builder, stacks: list[Descripti
     if owner and owner["name"] in driver.blocked:
         owner = host.active(owner["name"])
     switch = publish.shared_switch(host, builder.conda(), owner)
-    if plan.conda or not publish.is_current(host, switch):
+    if not host.facts.usable(switch["record"]["builds"][0]) or not publish.is_current(host, switch):
         plan.switches.append(switch)
         plan.changes.append(
             "conda and PATH for the host's users" + (f", with nvcc of {owner['name']}" if owner else "")
@@ -162,6 +171,27 @@ def _add_shared(host: Host, plan: Plan, builder: Builder, stacks: list[Descripti
         plan.changes.append("enable long paths")
 
 
+def _add_other_repairs(host: Host, plan: Plan) -> None:
+    """A rollback or a user's environment may need a build that no stack of this run has."""
+    facts = host.facts
+    for build in plan.mends.keys() - plan.needed:
+        plan.changes.append(f"repair {build} ({facts.builds[build]}), {_amount(list(map(_file, plan.mends[build])))}")
+    if plan.recipes:
+        plan.salvage = [build for build in facts.builds if not facts.usable(build) and build not in facts.unsealed]
+    if facts.lacks_python and facts.has_records:
+        plan.changes.append("install gpulab's own Python")
+
+
+def _file(package: Package) -> File:
+    return File(package["source"], package["name"], package["sha256"], package["size"])
+
+
+def _amount(files: list[File]) -> str:
+    """A lock may lack some sizes."""
+    known, unknown = text.size(sum(file.size for file in set(files))), sum(not file.size for file in set(files))
+    return f"{known} and {unknown} file{'s' * (unknown > 1)} of unknown size" if unknown else known
+
+
 def _estimate(files: list[File]) -> float:
     return DISK_PER_BYTE * sum(file.size or _ASSUMED_SIZES[file.source] for file in files)
 
@@ -169,8 +199,7 @@ def _estimate(files: list[File]) -> float:
 def _require_disk(host: Host, plan: Plan) -> None:
     facts = host.facts
     outside = DISK_FOR_DRIVER * (plan.driver_action == "install") + DISK_FOR_INSTALLER * len(plan.installer_toolkits)
-    copied = plan.reused if facts.os == "windows" else []  # Linux links them.
-    inside = _estimate(plan.files + copied + plan.programs + plan.driver_files)
+    inside = _estimate(plan.files + plan.driver_files)
     for place, needed, free in (
         (facts.root, inside, facts.free_bytes),
         ("the system", outside, facts.system_free_bytes),

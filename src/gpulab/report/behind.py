@@ -8,8 +8,8 @@ from gpulab.base.systems import OS
 from gpulab.lock import staleness
 from gpulab.lock.lab import Lab
 from gpulab.lock.model import LockedStack
+from gpulab.plan.rows import ROLLED_BACK
 from gpulab.plan.stacks.builds import wanted_id
-from gpulab.plan.steps import ROLLED_BACK
 from gpulab.report.saved import HostResult, Row
 from gpulab.report.words import MASK
 from gpulab.versions_file import variable

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from gpulab.plan.stacks.verification import with_digest
-from gpulab.plan.step_types import Asked, VerifyStep
+from gpulab.plan.steps import Asked, VerifyStep
 from gpulab.verify.result import Check, Verdict
 from gpulab.verify.users_code import SMOKE_TEST
 

@@ -1,6 +1,6 @@
 """What a verification adds to the table that ends a run."""
 
-from gpulab.plan.steps import Row, row
+from gpulab.plan.rows import Row, row
 from gpulab.verify.outcome import Outcome
 
 

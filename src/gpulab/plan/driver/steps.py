@@ -7,7 +7,8 @@ from gpulab.plan.driver import ubuntu as ubuntu_driver
 from gpulab.plan.driver import windows as windows_driver
 from gpulab.plan.driver.decision import DriverPlan, Needs, restart_asked, why_unmanaged
 from gpulab.plan.host import Host
-from gpulab.plan.steps import DRIVER_ROW, Plan, Row, row
+from gpulab.plan.model import Plan
+from gpulab.plan.rows import DRIVER_ROW, Row, row
 
 
 def _setup(driver: DriverPlan, host: Host) -> driver_setup.Setup:

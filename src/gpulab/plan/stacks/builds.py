@@ -7,22 +7,22 @@ from fnmatch import fnmatch
 from gpulab import instack
 from gpulab.base.errors import GpulabError
 from gpulab.base.files import fingerprint
-from gpulab.base.systems import FIRST_PYTHON_FOR_UV
 from gpulab.base.text import listed
 from gpulab.base.version import Version
 from gpulab.fetch.file import File, Files
+from gpulab.host.steps import Overlay, Package, Recipe, Texts, key_of
 from gpulab.lock.model import LockedStack, identity
 from gpulab.plan import installers
 from gpulab.plan.choose import Chosen
 from gpulab.plan.host import Host
-from gpulab.plan.stacks import cuda_layout, hooks, instack_files
-from gpulab.plan.stacks.offers import Offers
-from gpulab.plan.step_types import Description as Description
-from gpulab.plan.step_types import RefreshStep
-from gpulab.plan.steps import Plan
+from gpulab.plan.model import Delivery, Plan, RoleName
+from gpulab.plan.stacks import cuda_layout, hooks
+from gpulab.plan.steps import Description, RefreshStep
 from gpulab.versions_file.model import FRAMEWORKS, StackSpec
 
 _KERAS_BACKENDS = {"pytorch": "torch", "jax": "jax"}
+# Of a Python's package: the program that starts whichever Python its pyvenv.cfg names, and pip, with a launcher.
+_LAUNCHERS = ("Lib/venv/scripts/nt/python.exe", "pip-*.whl")
 
 
 def title(stack: Description) -> str:
@@ -34,6 +34,19 @@ def wanted_id(entry: LockedStack, spec: StackSpec) -> str:
     return fingerprint(identity(entry.toolkit, entry.cudnn, entry.python, entry.wheels), spec.env, spec.gpu_memory)
 
 
+def package_of(file: File, parts: Sequence[str] = ()) -> Package:
+    package = Package(
+        source=file.source, name=file.name, sha256=file.sha256, size=file.size, kind="source", parts=[*parts]
+    )
+    if parts:
+        package["kind"] = "parts"
+    elif file.source == "conda-forge":
+        package["kind"] = "conda"
+    elif file.name.endswith(".whl"):
+        package["kind"] = "wheel"
+    return package
+
+
 class Builder:
     """Adds to a plan the steps for whatever the host lacks."""
 
@@ -41,7 +54,7 @@ class Builder:
         self.host, self.plan, self.paths, self.withdrawn = host, plan, host.paths, withdrawn
         self.planned: set[str] = set()
         self.uses_nvidia = False
-        self.offers = Offers(host.facts)
+        self._stored = set(host.facts.store)
 
     def _name(self, kind: str, content: str) -> tuple[str, bool]:
         """The build to use, and whether this call has to plan it."""
@@ -52,18 +65,49 @@ class Builder:
         pattern = re.compile(rf"{kind}-{content}-([0-9]+)")
         generations = sorted(int(found[1]) for name in taken if (found := pattern.fullmatch(name)))
         names = [f"{kind}-{content}-{generation}" for generation in generations]
-        if intact := [name for name in names if facts.intact(name)]:
-            return intact[-1], False
+        if usable := [name for name in names if facts.usable(name)]:
+            return usable[-1], False
         name = f"{kind}-{content}-{max(generations, default=0) + 1}"
         is_new = name not in self.planned
         self.planned.add(name)
         return name, is_new
 
-    def _deliver(self, files: Files) -> list[str]:
-        self.plan.files += [file for file in files if file not in self.plan.files]
-        self.plan.programs = list(self.host.lock.tools[self.host.facts.os].programs)
-        self.plan.kept = sorted(self.offers.archives)
-        return [self.paths.cached(file.place) for file in files]
+    def _packages(self, role: RoleName, files: Files, parts: Sequence[str] = ()) -> list[Package]:
+        """Also plans to send those that the host lacks."""
+        packages = [package_of(file, parts) for file in files]
+        lacking = (each for each in zip(files, packages, strict=True) if key_of(each[1]) not in self._stored)
+        self.plan.deliveries += [Delivery(role, file, package) for file, package in lacking]
+        return packages
+
+    def _installer(self, file: File) -> str:
+        self.plan.deliveries.append(Delivery("cuda_toolkit", file, None))
+        return self.paths.cached(file.place)
+
+    def _add(
+        self,
+        build: str,
+        packages: list[Package],
+        files: Texts,
+        uses: Sequence[str] = (),
+        overlay: Overlay | None = None,
+    ) -> None:
+        found = (
+            File(each["source"], each["name"], first_use=True).package for each in packages if each["kind"] == "conda"
+        )
+        python, launchers = dict(found).get("python", ""), None
+        if python and self.paths.windows:
+            source = tuple(file for file in self.host.lock.tools["windows"].programs if file.package[0] == "python")
+            (launchers,) = self._packages("conda_env", source, _LAUNCHERS)
+        recipe = Recipe(
+            build=build,
+            packages=packages,
+            python=python,
+            launchers=launchers,
+            overlay=overlay,
+            files=files,
+            uses=[*filter(None, uses)],
+        )
+        self.plan.recipes.append(recipe)
 
     def conda(self) -> str:
         files = self.host.lock.tools[self.host.facts.os].conda
@@ -71,7 +115,7 @@ class Builder:
         if is_new:
             # conda's default channel has licence terms of its own.
             condarc = f"channels: [conda-forge]\nenvs_dirs: ['{self.paths.under_root('envs')}']\n"
-            self.plan.conda.append({"build": name, "packages": self._deliver(files), "files": {".condarc": condarc}})
+            self._add(name, self._packages("conda_env", files), {".condarc": condarc})
         elif name in self.host.facts.stale_manifests:
             self.plan.refreshes.append({"build": name, "files": {}})
         return name
@@ -93,6 +137,7 @@ class Builder:
             "nvcc": cuda_layout.has_nvcc(entry),
             "ptxas": cuda_layout.has_ptxas(entry),
         }
+        self.plan.builds.setdefault(chosen.name, []).extend(stack["builds"])
         if entry.variant:
             stack["variant"] = entry.variant
         return stack
@@ -111,19 +156,16 @@ class Builder:
         if is_new:
             self.uses_nvidia = True
             if by_installer:
-                self._windows_toolkit(cuda, entry.toolkit[0], source, required)
+                self._windows_toolkit(chosen.name, cuda, entry.toolkit[0], source, required)
             extras = tuple(file for file in entry.toolkit if file.source == "pypi")
-            self.plan.overlays.append(
-                {
-                    "build": overlay,
-                    "uses": [toolkit] if toolkit else [],
-                    "toolkit": source,
-                    "links": links,
-                    "archives": self._deliver(entry.cudnn + extras),
-                    "picks": cuda_layout.archive_picks(os),
-                    "files": cuda_layout.own_files(self.paths, entry, source, self.paths.build(overlay), chosen.name),
-                    "expected": ["include/cudnn.h", *(f"{instack.LIBRARY_FOLDER[os]}/{each}" for each in required)],
-                }
+            picks = cuda_layout.archive_picks(os)
+            expected = ["include/cudnn.h", *(f"{instack.LIBRARY_FOLDER[os]}/{each}" for each in required)]
+            self._add(
+                overlay,
+                self._packages("cudnn", entry.cudnn + extras, [pick["pattern"] for pick in picks]),
+                cuda_layout.own_files(self.paths, entry, source, self.paths.build(overlay), chosen.name),
+                [toolkit],
+                {"toolkit": source, "links": links, "picks": picks, "expected": expected},
             )
         return toolkit, overlay
 
@@ -134,9 +176,7 @@ class Builder:
             return name
         self.uses_nvidia = True
         if chosen.entry.cuda_source == "conda-forge":
-            # A -dev package links to another's libraries, and micromamba hashes those that are there already.
-            in_order = tuple(sorted(files, key=lambda file: "-dev-" not in file.base_name))
-            self.plan.conda_toolkits.append({"build": name, "packages": self._deliver(in_order)})
+            self._add(name, self._packages("cuda_toolkit", files), {})
             return name
         # The installers are in Perl up to 10.0, and link libxml2 after that.
         needed = "perl" if cuda < Version("10.1") else "libxml2"
@@ -151,14 +191,14 @@ class Builder:
         self.plan.runfile_toolkits.append(
             {
                 "build": name,
-                "installer": self._deliver(files)[0],
+                "installer": self._installer(files[0]),
                 "arguments": installers.runfile_arguments(cuda, self.paths.build(name)),
                 "unpack_perl_module": cuda.major == 8,
             }
         )
         return name
 
-    def _windows_toolkit(self, cuda: Version, file: File, folder: str, libraries: list[str]) -> None:
+    def _windows_toolkit(self, stack: str, cuda: Version, file: File, folder: str, libraries: list[str]) -> None:
         """NVIDIA's installer has one place for each version. A toolkit that is there and whole is only read."""
         facts = self.host.facts
         wanted = ["nvcc.exe", *(pattern for pattern in libraries if not pattern.startswith("cudnn"))]
@@ -168,6 +208,7 @@ class Builder:
             self.paths.native(folder, "extras/CUPTI/lib*" if "cupti" in each else "bin", each) for each in wanted
         ]
         job = installers.windows_toolkit_job(cuda, self.paths.cached(file.place), creates)
+        self.plan.builds.setdefault(stack, []).append(job["job"])
         if job["job"] in self.planned or not (missing or job["job"] in facts.installer_jobs):
             return
         if not self.host.settings.system:
@@ -176,7 +217,7 @@ class Builder:
                 "Set gpulab_system: true, or install that toolkit yourself.",
             )
         self.planned.add(job["job"])
-        self._deliver((file,))
+        self._installer(file)
         self.plan.installer_toolkits.append(job)
 
     def _recorded_environment(self, wanted: str, overlay: str) -> str:
@@ -186,7 +227,7 @@ class Builder:
         same = (
             each["env"] for each in (*stacks, *self.withdrawn) if (each["wanted"], each["cuda"]) == (wanted, overlay)
         )
-        return next(filter(facts.intact, same), "")
+        return next(filter(facts.usable, same), "")
 
     def _environment(self, chosen: Chosen, overlay: str, libraries: list[cuda_layout.Library]) -> str:
         entry, paths, spec = chosen.entry, self.paths, chosen.stack.spec
@@ -212,47 +253,17 @@ class Builder:
         text = "".join(f"{key} = {value!a}\n" for key, value in settings.items())
         files[f"{hooks.site_packages(paths, python)}/_gpulab_settings.py"] = text
         self.uses_nvidia |= entry.cuda_source == "wheels" and "cuda" in entry.versions
-        self._packages(name, entry, files, [overlay] if overlay else [])
+        packages = self._packages("conda_env", entry.python) + self._packages("tensorflow", entry.wheels)
+        self._add(name, packages, files, [overlay])
         return name
-
-    def _packages(self, name: str, entry: LockedStack, files: dict[str, str], uses: list[str]) -> None:
-        python, plan = entry.versions["python"], self.plan
-        paths = {file: self.paths.cached(file.place) for file in entry.wheels}
-        too_old_for_uv = Version(python) < FIRST_PYTHON_FOR_UV
-        pip = [file for file in entry.wheels if too_old_for_uv and file.package[0] == "pip"]  # It runs from its wheel.
-        reused = [file for file in entry.wheels if file not in pip and self.offers.has_wheel(file, python)]
-        plan.reused += [file for file in reused if file not in plan.reused]
-        # A later build takes from an earlier one of this run.
-        new = [paths[file] for file in entry.wheels if file not in reused and file not in plan.files]
-        wheels = [path for path in new if path.endswith(".whl")]
-        if wheels and not (too_old_for_uv or self.paths.windows):
-            plan.unpack.append({"build": name, "python": python, "wheels": wheels})
-        self._deliver(tuple(file for file in entry.wheels if file not in reused))
-        conda = self._deliver(entry.python)
-        plan.reuse[name] = {
-            "donors": [*plan.reuse, *self.offers.builds],
-            "identities": {path: file.identity for file, path in paths.items()},
-            "keep": conda + [path for file, path in paths.items() if file in pip or not path.endswith(".whl")],
-        }
-        plan.pythons.append({"build": name, "packages": conda})
-        plan.wheels.append(
-            {
-                "build": name,
-                "packages": list(paths.values()),
-                "pip": "".join(paths[file] for file in pip),
-                "finisher": instack_files.finisher(),
-                "files": files,
-                "uses": uses,
-            }
-        )
 
     def refresh(self, stack: Description) -> bool:
         """Plan to update the hooks and the manifests of the builds that exist. Tells whether a hook changes."""
         facts, files = self.host.facts, {}
-        if facts.intact(env := stack["env"]) and env in facts.hooks:
+        if facts.usable(env := stack["env"]) and env in facts.hooks:
             wanted = hooks.files(self.paths, env, stack["cuda"], stack["versions"]["python"])
             files = hooks.outdated(wanted, facts.hooks[env])
-        for build in filter(facts.intact, stack["builds"]):
+        for build in filter(facts.usable, stack["builds"]):
             step: RefreshStep = {"build": build, "files": files if build == env else {}}
             if (step["files"] or build in facts.stale_manifests) and step not in self.plan.refreshes:
                 self.plan.refreshes.append(step)

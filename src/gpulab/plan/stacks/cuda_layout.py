@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from gpulab.base.systems import OS
 from gpulab.base.version import Version
+from gpulab.host.steps import Rule
 from gpulab.lock.model import LockedStack
 from gpulab.plan.paths import Paths
 
@@ -57,11 +58,11 @@ def has_ptxas(entry: LockedStack) -> bool:
     return has_nvcc(entry) or any(file.source == "pypi" for file in entry.toolkit)
 
 
-def _rule(pattern: str, folder: str, name: str = "") -> dict[str, str]:
+def _rule(pattern: str, folder: str, name: str = "") -> Rule:
     return {"pattern": pattern, "folder": folder, "name": name}
 
 
-def toolkit_links(os: OS, entry: LockedStack, built_for: Version) -> list[dict[str, str]]:
+def toolkit_links(os: OS, entry: LockedStack, built_for: Version) -> list[Rule]:
     """Which of the toolkit's files are hard-linked where. `built_for` is the CUDA that the wheel was built with."""
     if os == "windows":
         top = "" if entry.cuda_source == "nvidia" else "Library/"
@@ -86,7 +87,7 @@ def toolkit_links(os: OS, entry: LockedStack, built_for: Version) -> list[dict[s
     ]
 
 
-def archive_picks(os: OS) -> list[dict[str, str]]:
+def archive_picks(os: OS) -> list[Rule]:
     """Files are found by name, because the folders of cuDNN's archives have moved several times."""
     common = [_rule("cudnn*.h", "include"), _rule("libdevice.10.bc", "nvvm/libdevice")]
     if os == "windows":

@@ -9,12 +9,12 @@ from gpulab.base.text import suggest
 from gpulab.plan import cards, records
 from gpulab.plan.host import Host
 from gpulab.plan.stacks import doctor_files, scripts
-from gpulab.plan.stacks.builds import Description, title
-from gpulab.plan.step_types import Publication, SwitchStep
+from gpulab.plan.stacks.builds import title
+from gpulab.plan.steps import Description, Publication, SwitchStep
 
 SHARED = "_shared"  # The record of what belongs to the host and to no one stack. No stack can have this name.
 _SYSTEM_CUDA = "/usr/local/cuda"
-_PROGRAM_DATA = "%ProgramData%"  # The switch module expands it.
+_PROGRAM_DATA = "%ProgramData%"  # The host expands it.
 
 
 def _switch(name: str, builds: list[str], stack: Description | None, **parts: Unpack[Publication]) -> SwitchStep:
@@ -33,11 +33,15 @@ def is_current(host: Host, switch: SwitchStep) -> bool:
 
 
 def _previous(host: Host, stack: Description) -> Description | None:
-    """What a rollback would return to. A build that is being replaced because it is damaged does not count."""
-    record = records.history(host.facts.published, stack["name"])
-    earlier = (record.get("stack"), record.get("previous"))
-    usable = (each for each in earlier if each and all(map(host.facts.intact, each["builds"])))
-    return next((each for each in usable if each["env"] != stack["env"]), None)
+    """What a rollback would return to. A build that is being replaced because it is damaged does not count.
+
+    A damaged target stays the target if there is no other, so that a rollback says what is wrong with it.
+    """
+    record, facts = records.history(host.facts.published, stack["name"]), host.facts
+    earlier = [each for each in (record.get("stack"), record.get("previous")) if each and each["env"] != stack["env"]]
+    usable = (each for each in earlier if all(map(facts.usable, each["builds"])))
+    damaged = (each for each in earlier if each["wanted"] != stack["wanted"] and each["env"] in facts.builds)
+    return next(usable, None) or next(damaged, None)
 
 
 def _command(host: Host, name: str) -> dict[str, str]:

@@ -13,8 +13,7 @@ from gpulab.frameworks.registry import BY_KEY
 from gpulab.instack.frameworks import needs_gpu
 from gpulab.plan import cards, overview, records
 from gpulab.plan.host import Host
-from gpulab.plan.stacks.builds import Description
-from gpulab.plan.step_types import Asked, Role, SmokeTest, VerifyStep
+from gpulab.plan.steps import Asked, Description, Role, SmokeTest, VerifyStep
 from gpulab.versions_file.model import StackSpec
 
 _LARGEST_SMOKE_TEST = 256 * 1024

@@ -1,22 +1,25 @@
-"""Times a stack's training on the host, through the probe module."""
+"""Times a stack's training on the host."""
 
-from ansible_collections.gpulab.stack.plugins.plugin_utils.action import Action, Result
+from ansible_collections.gpulab.stack.plugins.plugin_utils.action import Result
+from ansible_collections.gpulab.stack.plugins.plugin_utils.host_program import HostAction
+from gpulab.plan.rows import row
 from gpulab.plan.stacks import instack_files
-from gpulab.plan.steps import row
 from gpulab.verify import benchmark
 
 
-class ActionModule(Action):
+class ActionModule(HostAction):
     def act(self, args: Result) -> Result:
-        step = args["benchmark"]
+        step = next(each for each in self.plan.benchmarks if each["name"] == args["stack"])
+        if step["name"] not in self.chosen(args["stacks"]):
+            return {"skipped": True}
         name, stack = step["name"], step["candidates"][0]
         request = benchmark.request(stack, step["expect"], args["steps"], args["runs"], args["mnist"])
         if self.check_mode:
             return {"changed": False, "gpulab_rows": [row(name, "not measured", "Check mode runs nothing.")]}
-        seen = self.module(
+        seen = self.on_host(
             "probe",
-            candidates=[{"env": stack["env"], "request": request | {"smi": self.plan["smi_path"]}}],
-            unprivileged=self.plan["become"],
+            candidates=[{"env": stack["env"], "request": request | {"smi": self.summary["smi_path"]}}],
+            unprivileged=self.summary["become"],
             **instack_files.program("benchmark"),
         )
         found = benchmark.read(stack, request, seen["output"])

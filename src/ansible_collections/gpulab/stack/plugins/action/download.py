@@ -8,11 +8,11 @@ class ActionModule(ControllerAction):
     def act(self, args: Result) -> Result:
         if self.check_mode:
             return {"changed": False}
-        lab, files = self.lab(), self.files(args["files"])
+        lab, files = self.lab(), self.plan.downloads(self.variables["ansible_run_tags"])
         with self.network.on_controller(self.run_folder):
             routes = self.routes(lab)
-            fetched = routes.store.fetch_all([*self.files(args["programs"]), *routes.through_controller(files)])
-        learned = [file for file in fetched if file not in files]
-        if learned and not self.plan["locked"]:
+            fetched = routes.store.fetch_all(routes.through_controller(files))
+        learned = [file for file in fetched if file not in files and not self.summary["locked"]]
+        if learned:
             lab.record_hashes(learned)
-        return {"changed": bool(learned) and not self.plan["locked"]}
+        return {"changed": bool(learned)}

@@ -5,25 +5,24 @@ from pathlib import Path
 
 from ansible.errors import AnsibleConnectionFailure
 
-from ansible_collections.gpulab.stack.plugins.plugin_utils.action import Action, ModuleFailedError, Result
+from ansible_collections.gpulab.stack.plugins.plugin_utils.action import Result
+from ansible_collections.gpulab.stack.plugins.plugin_utils.host_program import HostAction
 from gpulab.catalog import default_catalog
 from gpulab.lock.lab import results_folder
 from gpulab.plan.facts import HostFacts
+from gpulab.plan.rows import row
 from gpulab.plan.settings import checked_root
-from gpulab.plan.steps import row
 from gpulab.report import _surveys
 from gpulab.survey import _reading
 
 _ROW = "(survey)"
 
 
-class ActionModule(Action):
+class ActionModule(HostAction):
     def act(self, args: Result) -> Result:
         root = {"root": checked_root(args["root"], "windows" if self.windows else "linux")}
         try:
-            facts, old_python = self._facts(root)
-            search = {"paths": [str(path) for path in args["paths"]], "seconds": int(args["seconds"])}
-            found = self.run_module("survey", root | search, old_python)["found"]
+            facts, found = self._look(root, {"paths": list(map(str, args["paths"])), "seconds": int(args["seconds"])})
         except AnsibleConnectionFailure as error:
             if args["unreachable"] != "skip":
                 return {"unreachable": True, "msg": error.message}
@@ -37,11 +36,10 @@ class ActionModule(Action):
         shown = row(_ROW, _surveys.summary(survey), " ".join([*_surveys.gaps(survey), advice]), "ok")
         return {"changed": False, "gpulab_rows": [shown]}
 
-    def _facts(self, root: Result) -> tuple[Result, str]:
-        """With the host's Python, if that is too old for Ansible's way to run a module."""
-        try:
-            return self.run_module("host_facts", root), ""
-        except ModuleFailedError as failure:
-            if self.windows or failure.result.get("explained") or not (old_python := self.find_old_python()):
-                raise
-            return self.run_module("host_facts", root, old_python), old_python
+    def _look(self, host: Result, search: Result) -> tuple[Result, Result]:
+        """On Windows it is all PowerShell, so that a host needs nothing of gpulab's."""
+        if self.windows:
+            return self.windows_module("host", host | {"look": True}), self.windows_module("survey", host | search)[
+                "found"
+            ]
+        return self.call(host, "look", {}), self.call(host, "survey", search)["found"]

@@ -1,6 +1,5 @@
 #!powershell
 
-#AnsibleRequires -PowerShell ansible_collections.gpulab.stack.plugins.module_utils.Root
 #AnsibleRequires -PowerShell ansible_collections.gpulab.stack.plugins.module_utils.System
 
 $script:Depth = 7  # Python's installer uses Users\NAME\AppData\Local\Programs\Python\Python311.

@@ -11,7 +11,6 @@ from gpulab.base.meter import Meter
 from gpulab.delivery import address
 from gpulab.delivery.network import Network
 from gpulab.delivery.server import Server, ensure_server
-from gpulab.fetch.file import File
 from gpulab.lock.lab import Lab
 from gpulab.lock.model import Lock
 from gpulab.plan.checkout import Checkout
@@ -28,7 +27,7 @@ _LOOPBACK = "127.0.0.1"
 
 class ControllerAction(Action):
     def lab(self, path: str | None = None) -> Lab:
-        where = Path(path or self.plan["versions_file"]).expanduser()
+        where = Path(path or self.summary["versions_file"]).expanduser()
         # The content may hold passwords, so it is read from the variable and never goes into the plan.
         content = self._templar.template(self.variables.get(variable.NAME))
         if content is None:
@@ -62,10 +61,6 @@ class ControllerAction(Action):
         is_controller = self.is_local or (own_boot.exists() and own_boot.read_text().strip() == facts.boot_id)
         settings = Settings.from_variables({**variables, "is_controller": is_controller})
         return Host(facts, settings, lab.file, lock, lab.catalog, Checkout.of(lab.file))
-
-    @staticmethod
-    def files(entries: list[Result] | None) -> list[File]:
-        return [File(**entry) for entry in entries or []]
 
     def server(self) -> Server:
         fixed, port = self.network.address, self.network.port

@@ -1,0 +1,1 @@
+"""Builds: folders whose files are links into the store."""

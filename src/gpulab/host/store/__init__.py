@@ -1,0 +1,1 @@
+"""The packages that a host has, each unpacked once."""

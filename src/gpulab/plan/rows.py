@@ -1,0 +1,47 @@
+"""The rows of the table that ends a run."""
+
+from typing import Any, Literal
+
+from gpulab.base.text import listed, size
+from gpulab.host.steps import Params
+from gpulab.plan.steps import SwitchStep
+
+Row = dict[str, Any]
+State = Literal["ok", "notice", "skipped", "behind", "drift", "reboot", "failed"]
+_MOST_NAMED = 10
+DRIVER_ROW = "(driver)"
+ROLLED_BACK = "rolled back"  # Saved results of format 1 mark a rollback by this value alone.
+
+
+def row(stack: str, result: str, advice: str = "", state: State | None = None, **details: Any) -> Row:
+    """A line of the table that ends a run. The state and the details are for the saved result."""
+    shown = {"stack": stack, "result": result, "advice": advice, "state": state or ("notice" if advice else "ok")}
+    return shown | {name: value for name, value in details.items() if value}
+
+
+def rolled_back(stack: str) -> Row:
+    return row(stack, ROLLED_BACK, "It stays so until its lock changes.", "behind")
+
+
+def as_recorded(stack: str, verification: Params, held: bool = False) -> Row:
+    """A live stack's row, from the host's record of its last verification."""
+    if verification.get("failed"):
+        return row(stack, verification["result"], verification["advice"], "failed")
+    return rolled_back(stack) if held else row(stack, verification["result"], verification["advice"])
+
+
+def after_switch(step: SwitchStep, result: Params) -> list[Row]:
+    if not (stack := step["record"]["stack"]):
+        return []
+    shown = as_recorded(step["name"], result["passes"][0], bool(step["record"]["held"]))
+    return [shown | {key: stack[key] for key in ("versions", "variant") if key in stack}]
+
+
+def after_prune(withdrawn: list[str], result: Params) -> list[Row]:
+    notes = [f"{build} is kept for {user}." for build, user in sorted(result["spared"].items())]
+    if left := result["left"]:
+        more = [f"{len(left) - _MOST_NAMED} more"] * (len(left) > _MOST_NAMED)
+        notes.append(f"Not in gpulab's records, and left in place: {listed(left[:_MOST_NAMED] + more)}.")
+    removed = [row(name, "removed", "", "skipped", removed=True) for name in withdrawn if name[0] != "_"]
+    freed = f"{len(result['removed'])} removed, {size(result['freed'])} freed"
+    return [*removed, row("(builds)", freed, " ".join(notes))]
