@@ -18,6 +18,10 @@ _SUMMARY = (
 )
 
 
+def file_of(package: Package) -> File:
+    return File(package["source"], package["name"], package["sha256"], package["size"], first_use=not package["sha256"])
+
+
 class Delivery(NamedTuple):
     role: RoleName  # The one that needs it.
     file: File
@@ -97,6 +101,17 @@ class Plan:
             if name.lower() not in spelling:
                 raise InputError(f"The role was given '{name}', an unknown stack.", suggest(name, self.stacks))
         return self.stacks if names is None else [spelling[name.lower()] for name in names]
+
+    def switches_for(self, stacks: Collection[str], waiting: Collection[str]) -> list[SwitchStep]:
+        """`waiting` are builds that could not be verified yet. The host's CUDA moves only with its stack."""
+        left = [stack for step in self.switches if (stack := step["record"]["stack"]) and stack["name"] not in stacks]
+        held_back = {*waiting, *(stack["env"] for stack in left)}
+        return [
+            step
+            for step in self.switches
+            if (step["name"] in stacks and set(waiting).isdisjoint(step["record"]["builds"]))
+            or (not step["record"]["stack"] and stacks and held_back.isdisjoint(step["record"]["builds"]))
+        ]
 
     def summary(self) -> dict[str, Any]:
         """It is small, since Ansible goes through it at every task."""

@@ -4,13 +4,12 @@ from gpulab.base import text
 from gpulab.base.errors import GpulabError
 from gpulab.base.files import fingerprint
 from gpulab.fetch.file import File
-from gpulab.host.steps import Package
 from gpulab.plan import health, overview, records
 from gpulab.plan.choose import Choice, Chosen, choose
 from gpulab.plan.driver.decision import DriverPlan, Needs, plan_driver
 from gpulab.plan.driver.steps import add_driver
 from gpulab.plan.host import Host, require_gpus, require_supported
-from gpulab.plan.model import Plan
+from gpulab.plan.model import Plan, file_of
 from gpulab.plan.origins import Origins
 from gpulab.plan.rows import DRIVER_ROW, as_recorded, rolled_back, row
 from gpulab.plan.stacks import publish, verification
@@ -122,7 +121,7 @@ def _add_stack(
             what = f"{'update' if record['intact'] else 'restore'} its name and kernel"
         what += f" (the {stack['variant']} build)" if "variant" in stack else ""
         sent = [file for file in plan.files if file not in had]
-        download = _amount(sent + [_file(each) for build in stack["builds"] for each in plan.mends.get(build, [])])
+        download = _amount(sent + [file_of(each) for build in stack["builds"] for each in plan.mends.get(build, [])])
         change = f"{what}, {download}, {'after the' if driver.may_reboot and chosen.stack.cuda else 'no'} reboot"
         plan.changes.append(f"{name}: {change}")
     prefix = host.paths.build(stack["env"])
@@ -175,15 +174,11 @@ def _add_other_repairs(host: Host, plan: Plan) -> None:
     """A rollback or a user's environment may need a build that no stack of this run has."""
     facts = host.facts
     for build in plan.mends.keys() - plan.needed:
-        plan.changes.append(f"repair {build} ({facts.builds[build]}), {_amount(list(map(_file, plan.mends[build])))}")
+        plan.changes.append(f"repair {build} ({facts.builds[build]}), {_amount(list(map(file_of, plan.mends[build])))}")
     if plan.recipes:
         plan.salvage = [build for build in facts.builds if not facts.usable(build) and build not in facts.unsealed]
     if facts.lacks_python and facts.has_records:
         plan.changes.append("install gpulab's own Python")
-
-
-def _file(package: Package) -> File:
-    return File(package["source"], package["name"], package["sha256"], package["size"])
 
 
 def _amount(files: list[File]) -> str:

@@ -23,8 +23,10 @@ _MARK = "GPULAB-BYTECODE:"
 # a file whose header is right.
 _BROKEN_BYTECODE = f"""\
 import importlib.util, json, marshal, os, sys
+with open(sys.argv[1]) as stream:
+    prefix = json.load(stream)
 header, broken = 16 if sys.version_info >= (3, 7) else 12, []
-for parent, _, names in os.walk(sys.prefix):
+for parent, _, names in os.walk(prefix):
     for name in names if os.path.basename(parent) == "__pycache__" else []:
         try:
             with open(os.path.join(parent, name), "rb") as stream:
@@ -34,7 +36,7 @@ for parent, _, names in os.walk(sys.prefix):
         except OSError:
             continue
         except Exception:
-            broken.append(os.path.relpath(os.path.join(parent, name), sys.prefix).replace(os.sep, "/"))
+            broken.append(os.path.relpath(os.path.join(parent, name), prefix).replace(os.sep, "/"))
 print({_MARK!r} + json.dumps(broken))
 """
 
@@ -45,7 +47,8 @@ def _read_in_full(root: Root, build: str, unprivileged: bool) -> manifest.Inspec
     }
     names = sorted(name for name, each in manifest.hashes(root, build, recorded, {}).items() if each != recorded[name])
     if not names and build.startswith("env-"):
-        _, finished, said = probe.output_of(root, build, {"probe.py": _BROKEN_BYTECODE}, unprivileged).rpartition(_MARK)
+        texts = {"probe.py": _BROKEN_BYTECODE, "request.json": json.dumps(str(root.build(build)))}
+        _, finished, said = probe.output_of(root, build, texts, unprivileged).rpartition(_MARK)
         if not finished:
             return manifest.Inspection("its Python does not run")
         names = json.loads(said.splitlines()[0])

@@ -15,7 +15,7 @@ from gpulab.lock.model import LockedStack, identity
 from gpulab.plan import installers
 from gpulab.plan.choose import Chosen
 from gpulab.plan.host import Host
-from gpulab.plan.model import Delivery, Plan, RoleName
+from gpulab.plan.model import Delivery, Plan, RoleName, file_of
 from gpulab.plan.stacks import cuda_layout, hooks
 from gpulab.plan.steps import Description, RefreshStep
 from gpulab.versions_file.model import FRAMEWORKS, StackSpec
@@ -91,9 +91,7 @@ class Builder:
         uses: Sequence[str] = (),
         overlay: Overlay | None = None,
     ) -> None:
-        found = (
-            File(each["source"], each["name"], first_use=True).package for each in packages if each["kind"] == "conda"
-        )
+        found = (file_of(each).package for each in packages if each["kind"] == "conda")
         python, launchers = dict(found).get("python", ""), None
         if python and self.paths.windows:
             source = tuple(file for file in self.host.lock.tools["windows"].programs if file.package[0] == "python")

@@ -57,12 +57,12 @@ class ActionModule(HostAction):
             result = self._skipped(error.message) if args["unreachable"] == "skip" else self.lost(error)
         except AnsibleError as error:
             result = {"failed": True, "msg": f"{error.message.rstrip('.')}. {self._sudo_advice}".strip()}
+        except HostFailedError as failure:
+            result = failure.result
         except GpulabError as error:
             result = {"failed": True, "msg": str(error)}
             if self.variables.get("gpulab_plan", {}).get("driver_action") == "restart":
                 result["gpulab_rows"] = [row(DRIVER_ROW, "not in order", state="failed")]  # No longer "reboot pending".
-        except HostFailedError as failure:
-            result = failure.result
         return result | {"gpulab_host": seen, "purpose": args["purpose"], "id": self._id}
 
     def _skipped(self, why: str) -> Result:

@@ -19,9 +19,9 @@ from gpulab.plan.settings import names
 Result = dict[str, Any]
 
 
-class HostFailedError(Exception):
+class HostFailedError(GpulabError):
     def __init__(self, result: Result) -> None:
-        super().__init__(result.get("msg"))
+        super().__init__(str(result.get("msg")))
         self.result = result
 
 
@@ -38,10 +38,10 @@ class Action(ActionBase):
         super().run(tmp, task_vars)
         try:
             return self.act(self._task.args)
-        except GpulabError as error:
-            return {"failed": True, "msg": str(error)}
         except HostFailedError as failure:
             return failure.result
+        except GpulabError as error:
+            return {"failed": True, "msg": str(error)}
         except AnsibleConnectionFailure as error:
             return self.lost(error)
         finally:

@@ -8,14 +8,12 @@ from ansible.utils.display import Display
 
 from ansible_collections.gpulab.stack.plugins.plugin_utils.action import HostFailedError, Result
 from ansible_collections.gpulab.stack.plugins.plugin_utils.host_program import HostAction
-from gpulab.fetch.file import File
+from gpulab.delivery.building import Wanted
 from gpulab.host import steps
 from gpulab.host.steps import Package
 
 if TYPE_CHECKING:
     from gpulab.delivery.routes import Parcel
-
-Wanted = tuple[File, Package | None]  # With None, the file stays as it is in the host's cache.
 
 
 class SendingAction(HostAction):
