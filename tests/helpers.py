@@ -9,6 +9,10 @@ from click.testing import CliRunner
 from gpulab import cli
 from gpulab.base.text import decode
 from gpulab.catalog import default_catalog
+from gpulab.host.builds import manifest
+from gpulab.host.files import write_file
+from gpulab.host.linux.system import Linux
+from gpulab.host.root import Root
 from gpulab.lock import model
 from gpulab.plan.facts import HostFacts
 from gpulab.plan.host import Host
@@ -23,6 +27,7 @@ DATA = Path(__file__).with_name("data")
 CATALOG = default_catalog()
 LOCK = model.load(PROJECT / "versions.lock")
 T4, GTX_1070, K80, RTX_5090, GT_710 = "1eb8", "1b81", "102d", "2b85", "128b"
+BLANK = {"builds": [], "stack": None, "previous": None, "digest": "", "held": ""}  # A record of a name.
 
 
 def parse(text, folder=Path()):
@@ -61,6 +66,21 @@ def host(os="linux", settings=None, versions=None, lock=LOCK, **facts):
     return Host(HostFacts(os, **{**system, **common, **facts}), Settings(**settings or {}), file, lock, CATALOG)
 
 
+def linux_root(path, run="run"):
+    return Root(str(path), run, Linux())
+
+
+def sealed(root, build, files, uses=()):
+    """A complete build of these files."""
+    for name, text in files.items():
+        write_file(root.build(build) / name, text)
+    manifest.seal(root, build, list(uses), root.system.listing(root.build(build), True), {})
+
+
+def recipes(plan, kind):
+    return [each for each in plan.recipes if each["build"].startswith(f"{kind}-")]
+
+
 def judged(step, *checks, uncomputed=()):
     """What follows when a verification's checks come out so."""
     return outcome(Verdict(list(checks), uncomputed), step, step["candidates"][0]["env"])
@@ -69,7 +89,7 @@ def judged(step, *checks, uncomputed=()):
 def after(before, plan, **facts):
     """The host once a plan has been carried out."""
     old = before.facts
-    steps = plan.conda + plan.conda_toolkits + plan.runfile_toolkits + plan.overlays + plan.wheels
+    steps = plan.recipes + plan.runfile_toolkits
     passes = {pass_key(step["candidates"][0]["env"], step["name"]): judged(step).record for step in plan.verifications}
     records = {
         "builds": old.builds | {step["build"]: "" for step in steps},

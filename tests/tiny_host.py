@@ -1,153 +1,206 @@
-"""The real plans and the real Linux modules on a folder, with tiny builds in the place of stacks."""
+"""The real plans and the real host program on a folder, with tiny packages in the place of stacks."""
 
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache
 from itertools import count
-from unittest.mock import patch
 
-from ansible_collections.gpulab.stack.plugins.module_utils import manifest, places
-from ansible_collections.gpulab.stack.plugins.module_utils.root import Root, write_file
-from ansible_collections.gpulab.stack.plugins.module_utils.root_facts import root_facts
-
-from ansible_collections.gpulab.stack.plugins.modules import (
-    claim,
-    prune,
-    record,
-    refresh,
-    release,
-    repair_records,
-    switch,
-)
-from gpulab.instack import audit
-from gpulab.plan import upkeep
+import tiny_packages
+import tiny_windows
+from gpulab.base.errors import GpulabError
+from gpulab.delivery.building import PARTS, Building
+from gpulab.host import program
+from gpulab.host.builds import manifest
+from gpulab.host.files import write_file
+from gpulab.host.linux.system import Linux
+from gpulab.host.look import root_facts
+from gpulab.host.root import Root
+from gpulab.host.windows.system import Windows
 from gpulab.plan.checkout import Checkout
 from gpulab.plan.facts import HostFacts
 from gpulab.plan.records import pass_key
-from gpulab.plan.rows import rows_after
+from gpulab.plan.rows import after_prune, after_switch
 from gpulab.plan.site import plan_site
 from gpulab.plan.stacks import suspects
+from gpulab.plan.upkeep import checking, removal, rollback
 from gpulab.verify.result import Check
 from gpulab.verify.rows import row_after
-from helpers import LOCK, host, judged
+from helpers import host, judged
 
 PLANS = {
     "site": plan_site,
-    "verify": upkeep.plan_verify,
-    "rollback": lambda each: upkeep.plan_rollback(each, []),
-    "prune": upkeep.plan_prune,
-    "remove": upkeep.plan_remove,
+    "verify": checking.plan_verify,
+    "rollback": lambda each: rollback.plan_rollback(each, []),
+    "prune": removal.plan_prune,
+    "remove": removal.plan_remove,
 }
-PACKAGE = "lib/python3.13/site-packages/package.py"
+SITES = {"linux": "lib/python3.13/site-packages", "windows": "Lib/site-packages"}
+PACKAGE = f"{SITES['linux']}/package.py"
+
+
+class HostFailedError(GpulabError):
+    pass
 
 
 @cache
-def lab(pin=0, names=("current",), checkout="first", **settings):
-    """A checkout's view of a bare host. Each pin needs a build of its own."""
-    stacks = {name: {"tensorflow": "2.22", "env": {"PIN": str(pin)}} for name in names or ["current"]}
+def lab(pin=0, names=("current",), checkout="first", os="linux", wheels=(), conda=(), **settings):
+    """A checkout's view of a bare host. Each pin needs a build of its own. `wheels` and `conda` add packages."""
+    entry = tiny_packages.ENTRIES[os]
+    entry = replace(entry, wheels=entry.wheels + wheels, python=entry.python + conda)
+    spec = {"tensorflow": entry.versions["tensorflow"], "os": [os], "env": {"PIN": str(pin)}}
+    stacks = dict.fromkeys(names or ["current"], spec)
     bare = host(
+        os,
         versions=json.dumps({"accept_licenses": ["nvidia"], "stacks": stacks}),
-        lock=replace(LOCK, stacks=dict.fromkeys(stacks, LOCK.stacks["current"])),
+        lock=replace(tiny_packages.LOCK, stacks={name: {os: entry} for name in stacks}),
         pci_gpus=[],
-        settings={"system": False, "require_gpu": False, "stacks": names, **settings},
+        settings={"system": os == "windows", "require_gpu": False, "stacks": names, **settings},
     )
     return replace(bare, checkout=Checkout(checkout, f"the {checkout} checkout"))
 
 
+class _InOneProcess:
+    """So that a kill ends all of it, at an operation that can be counted."""
+
+    def workers(self, count):
+        return ThreadPoolExecutor(1)
+
+
+class _Linux(_InOneProcess, Linux):
+    home = ""
+
+    def places(self, near):
+        return [self.home]
+
+
+class _Windows(_InOneProcess, Windows):
+    library = Linux.library
+
+
 class TinyHost:
-    def __init__(self, folder):
-        self.folder, self.path, self.runs = folder, folder / "root", count()
+    def __init__(self, folder, os="linux"):
+        self.folder, self.path, self.runs, self.os = folder, folder / "root", count(), os
         self.lacks_a_library = False  # A fault that is in no build.
+        self.sent, self.warnings = [], []  # Of the last run.
+        self.unavailable = set()  # Packages that no source has any more.
+        self.current = self.root()
 
     def root(self):
-        return Root(str(self.path), f"run-{next(self.runs)}")
+        """For a new run."""
+        system = _Windows() if self.os == "windows" else _Linux()
+        system.home = str(self.folder / "home")
+        return Root(str(self.path), f"run-{os.getpid()}-{next(self.runs)}", system)
+
+    def machine(self):
+        return tiny_windows.simulated(self.folder) if self.os == "windows" else nullcontext()
 
     def live(self, name="current"):
-        link = self.path / "envs" / name
-        return link.readlink().name if link.is_symlink() else None
+        return self.current.system.names(self.current).get(self.path / "envs" / name)
 
     def builds(self):
         """Complete or not, but for those that have been pruned."""
-        return {path.name for path in self.path.glob("builds/*-*")} - set(manifest.pruned_builds(self.root()))
+        return {path.name for path in self.path.glob("builds/*-*")} - set(manifest.pruned_builds(self.current))
+
+    def content(self, build):
+        """A file that the build shares with the store."""
+        places = {"env": f"{SITES[self.os]}/package_data", "conda": "lib", "cuda": "nvvm", "toolkit": "nvvm"}
+        places |= {"cuda": "lib", "toolkit": "Library/lib"} if self.os == "windows" else {}
+        return self.path / "builds" / build / places[build.partition("-")[0]] / "content"
 
     def works(self, build):
-        content = self.path / "builds" / build / "lib/content"
-        return content.read_text() == build and content.stat().st_mode & 0o004
+        content = self.content(build)
+        return content.exists() and content.read_text() == tiny_packages.CONTENT and content.stat().st_mode & 0o004
 
     def venv(self, name, with_packages=False):
         """As `python -m venv` leaves it."""
-        home, folder = self.path / "builds" / self.live() / "bin", self.folder / "home" / name
-        write_file(
-            folder / "pyvenv.cfg", f"home = {home}\ninclude-system-site-packages = {str(with_packages).lower()}\n"
-        )
-        (folder / "python").symlink_to(home / "python")
+        python = self.path / "builds" / self.live() / ("python.exe" if self.os == "windows" else "bin/python")
+        folder, sees = self.folder / "home" / name, str(with_packages).lower()
+        write_file(folder / "pyvenv.cfg", f"home = {python.parent}\ninclude-system-site-packages = {sees}\n")
+        (folder / "python").symlink_to(python)
         return folder
 
+    def on_host(self, operation, /, **params):
+        with self.machine():
+            result = json.loads(json.dumps(program.call(self.current, operation, json.loads(json.dumps(params)))))
+        if result.get("failed"):
+            raise HostFailedError(result["msg"])
+        return result
+
+    def with_hash(self, package):
+        return package
+
+    def send(self, wanted):
+        if gone := [file.base_name for file, _ in wanted if file.package[0] in self.unavailable]:
+            raise GpulabError(f"{gone[0]} is no longer offered.")
+        self.sent += [file.package[0] for file, _ in wanted]
+        common = {"outside": False, "encrypted": False}
+        parcels = [
+            {"place": file.place, "sha256": file.sha256, "origin": str(tiny_packages.FOLDER / file.sha256), **common}
+            | {"packages": [package]}
+            for file, package in wanted
+        ]
+        self.on_host("stock", parcels=parcels, alive_url="", ahead=False, network={})
+
+    def claim(self):
+        self.current = self.root()
+        self.on_host("claim", system=self.os == "windows", alive_url="", holder="a test")
+
     def seen(self, lab):
-        facts = json.loads(json.dumps({**vars(lab.facts), **root_facts(self.root()), "free_bytes": 10**11}))
+        with self.machine():
+            facts = json.loads(json.dumps({**vars(lab.facts), **root_facts(self.root()), "free_bytes": 10**11}))
         return replace(lab, facts=HostFacts.from_module(facts))
 
     def plan(self, purpose, lab):
         seen = self.seen(lab)
-        plan = PLANS[purpose](seen)
-        if purpose == "site" and (stacks := suspects.suspects(seen, plan)):
-            return plan_site(suspects.audited(seen, stacks, self._audit))
+        with self.machine():
+            plan = PLANS[purpose](seen)
+            if purpose == "site" and (builds := suspects.suspects(seen, plan)):
+                return plan_site(suspects.audited(seen, self.audit(builds)))
         return plan
 
-    def _audit(self, stack):
-        found = {build: audit.damage(str(self.path), build) for build in stack["builds"]}
-        return audit.MARK + json.dumps({build: text for build, text in found.items() if text})
+    def audit(self, builds):
+        return self.on_host("audit", builds=builds, unprivileged=False)
 
-    def _build(self, root, step):
-        with root.step(), root.scratch():
-            write_file(manifest.start(root, step["build"]) / "lib/content", step["build"])
-            files = {name: text for name, text in step.get("files", {}).items() if "gpulab" in name}
-            files |= {"bin/python": "#!python", PACKAGE: ""} if step["build"].startswith("env-") else {}
-            manifest.seal(root, step["build"], files, step.get("uses", []))
-
-    def _probe(self, root, step):
+    def _probe(self, step):
         stack = step["candidates"][0]
         checks = [Check("import of cv", "failed", "no library.", spares_live=True)] * self.lacks_a_library
         checks += [Check("training", "failed", "a crash.")] * (not all(map(self.works, stack["builds"])))
         found = judged(step, *checks)
         if found.record:
             name = f"passes/{pass_key(stack['env'], step['name'])}"
-            record.act(root, {"name": name, "record": found.record, "if_full": "fail"})
+            self.on_host("record", name=name, record=found.record, if_full="fail")
         return found
 
     def carry_out(self, purpose, plan):
         """What the roles do. Returns the closing table, by stack."""
         os.umask(0o022)
-        root, rows = self.root(), list(plan.rows)
+        rows, self.sent, self.warnings = list(plan.rows), [], []
         if plan.writes:
-            claim.act(root, {"system": False, "alive_url": "", "holder": "a test"})
+            self.claim()
         if plan.lost_records:
-            repair_records.act(root, {})
+            self.on_host("repair_records")
         if plan.origins:
-            record.act(root, {"name": "origins", "record": {"text": plan.origins}, "if_full": "skip"})
-        if plan.files:
-            write_file(root.path / "cache/pypi/a.whl", "")
-        for step in (*plan.conda_toolkits, *plan.overlays, *plan.conda, *plan.wheels):
-            self._build(root, step)
-        for step in plan.refreshes:
-            refresh.act(root, step)
-        outcomes = {step["name"]: self._probe(root, step) for step in plan.verifications}
+            self.on_host("record", name="origins", record={"text": plan.origins}, if_full="skip")
+        for part in PARTS:
+            Building(plan, self, self.warnings.append).part(part, list(plan.builds))
+        outcomes = {step["name"]: self._probe(step) for step in plan.verifications}
         for name, found in outcomes.items():
             to_switch = any(each["name"] == name for each in plan.switches)
             rows.append(row_after(name, found, to_switch, plan.standing.get(name)))
         if plan.writes and not any(found.stops for found in outcomes.values()):
-            rows += self._finish(root, purpose, plan)
+            rows += self._finish(purpose, plan)
         return {each["stack"]: each for each in rows}
 
-    def _finish(self, root, purpose, plan):
-        rows = [row for step in plan.switches for row in rows_after("switch", step, switch.act(root, step))]
+    def _finish(self, purpose, plan):
+        rows = [row for step in plan.switches for row in after_switch(step, self.on_host("switch", **step))]
         if purpose in ("prune", "remove"):
             step = {"withdraw": plan.withdrawals, "keep": plan.keep_builds, "everything": plan.everything}
-            with patch.object(places, "of_users", lambda: [str(self.folder / "home")]):
-                rows += rows_after("prune", step, prune.act(root, step | {"force": False}))
+            rows += after_prune(plan.withdrawals, self.on_host("prune", force=False, **step))
         if not plan.everything:
-            release.act(root, {})
+            self.on_host("release")
         return rows
 
     def run(self, purpose, lab):

@@ -7,9 +7,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from ansible_collections.gpulab.stack.plugins.modules import survey as module
 from gpulab.base.errors import GpulabError
 from gpulab.convert import _nearest
+from gpulab.host.linux import survey as module
 from gpulab.report import _surveys
 from gpulab.survey import _reading
 from gpulab.survey._model import Verdict

@@ -6,8 +6,8 @@ import pytest
 
 from gpulab.base.errors import GpulabError
 from gpulab.instack import benchmark as program
-from gpulab.plan import upkeep
 from gpulab.plan.site import plan_site
+from gpulab.plan.upkeep import checking
 from gpulab.verify import benchmark
 from helpers import after, host, working
 
@@ -149,7 +149,7 @@ def test_a_crash_is_reported_by_its_last_line(monkeypatch):
 
 def test_the_plan_measures_what_is_active_and_writes_nothing():
     bare = host(**working("580.142"))
-    assert "Not installed" in upkeep.plan_benchmark(bare).missing
-    plan = upkeep.plan_benchmark(after(bare, plan_site(bare)))
-    assert (list(plan.for_roles()["benchmarks"]), plan.verifications) == (["current"], [])
+    assert "Not installed" in checking.plan_benchmark(bare).missing
+    plan = checking.plan_benchmark(after(bare, plan_site(bare)))
+    assert (plan.summary()["benchmarks"], plan.verifications) == (["current"], [])
     assert (plan.group, plan.writes) == ("gpulab_work", False)

@@ -8,15 +8,10 @@ import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-from ansible_collections.gpulab.stack.plugins.module_utils import download, packages
-from ansible_collections.gpulab.stack.plugins.module_utils.entry import call
-from ansible_collections.gpulab.stack.plugins.module_utils.root import Root, write_file
 
-from ansible_collections.gpulab.stack.plugins.modules import claim, fetch
 from gpulab.base.errors import GpulabError
 from gpulab.delivery.server import ensure_server
 from gpulab.fetch import encrypted, sources
@@ -24,7 +19,10 @@ from gpulab.fetch import store as store_module
 from gpulab.fetch.file import File
 from gpulab.fetch.own_files import lock_own_file
 from gpulab.fetch.store import Store
-from helpers import CATALOG, parse
+from gpulab.host.linux import system
+from gpulab.host.program import call
+from gpulab.host.store import download
+from helpers import CATALOG, linux_root, parse
 from testlab.pytorch_index import make_wheel, pytorch_index
 
 CONTENT = bytes(range(256)) * 8192
@@ -152,14 +150,22 @@ def test_the_server_gives_the_offered_files_and_nothing_else(run):
         assert status_of(server.origin, path) == 404
 
 
-def claim_host(root, name, url):
-    return call(claim.act, {"root": str(root), "run": name, "alive_url": url, "holder": name, "system": False})
+def claim_host(root, name, alive_url):
+    return call(linux_root(root, name), "claim", {"alive_url": alive_url, "holder": name, "system": False})
 
 
-def fetch_to_host(root, server, name="run-1", sha256=SHA256, url=None, **more):
-    params = {"files": [{"place": "pypi/a", "sha256": sha256, "outside": bool(url)}], "jobs": [], "alive_url": ""}
-    params |= {"origins": [url or f"{server.origin}/{server.secret}/{sha256}"], "proxy": "", "no_proxy": [], "ca": ""}
-    return call(fetch.act, {"root": str(root), "run": name, **params, **more})
+def fetch_to_host(root, server, sha256=SHA256, url="", file=(), alive_url="", **network):
+    parcel = {
+        "place": "pypi/a",
+        "sha256": sha256,
+        "outside": bool(url),
+        "encrypted": False,
+        "packages": [],
+        **dict(file),
+    }
+    params = {"parcels": [parcel | {"origin": url or f"{server.origin}/{server.secret}/{sha256}"}], "ahead": False}
+    params |= {"alive_url": alive_url, "network": {"proxy": "", "no_proxy": [], "ca": "", **network}}
+    return call(linux_root(root, "run-1"), "stock", params)
 
 
 def test_a_live_run_keeps_its_host_and_a_killed_one_blocks_nobody(run, tmp_path):
@@ -199,10 +205,7 @@ def test_the_host_decrypts_a_private_file_also_after_a_cut_and_refuses_a_damaged
     claim_host(root, "run-1", server.alive_url)
     encrypted.encrypt(tmp_path / "content", SHA256, sent)
     server.offer("2" * 64, sent)
-    private = {
-        "sha256": "2" * 64,
-        "files": [{"place": "index/a", "sha256": SHA256, "outside": False, "encrypted": True}],
-    }
+    private = {"sha256": "2" * 64, "file": {"place": "index/a", "sha256": SHA256, "encrypted": True}}
     (root / "cache/index").mkdir(parents=True)
     for start in (b"", sent.read_bytes()[:1001], sent.read_bytes(), b"wrong"):
         (root / "cache/index/a.part").write_bytes(start)
@@ -212,7 +215,7 @@ def test_the_host_decrypts_a_private_file_also_after_a_cut_and_refuses_a_damaged
     sent.write_bytes(sent.read_bytes()[16:])
     assert fetch_to_host(root, server, **private)["damaged"] == SHA256
     assert list((root / "cache/index").iterdir()) == []
-    monkeypatch.setattr("ctypes.util.find_library", lambda name: None)
+    monkeypatch.setitem(system._LIBRARIES, "crypto", ("openssl", "libmissing.so"))
     assert "apt install openssl" in fetch_to_host(root, server, **private)["msg"]
 
 
@@ -255,18 +258,3 @@ def test_a_host_uses_the_proxy_but_for_the_names_that_are_exempt(upstream, tmp_p
 def test_a_controller_that_cannot_be_reached_is_noticed_before_any_download(upstream, tmp_path):
     result = fetch_to_host(tmp_path, None, url="unused", alive_url=f"http://{upstream.address}/missing")
     assert result["no_route"]
-
-
-def test_a_large_package_is_unpacked_once_and_only_for_the_run_that_fetched_it(tmp_path, monkeypatch):
-    def unpack(what, command, scratch):
-        calls.append(command[3])
-        write_file(Path(command[4], "info/index.json"), "{}")
-
-    calls, archive = [], tmp_path / "cache/conda-forge/a.conda"
-    write_file(archive, "x" * (packages.LARGE + 1))
-    monkeypatch.setattr(Root, "execute", lambda self, *arguments: unpack(*arguments))
-    packages.unpack_ahead(Root(str(tmp_path), "run-1"), str(archive))
-    assert not (tmp_path / "builds").exists()
-    for run, count in (("run-2", 2), ("run-1", 2)):
-        packages.extract(Root(str(tmp_path), run), str(archive), tmp_path / run, tmp_path)
-        assert ((tmp_path / run / "info/index.json").exists(), len(calls)) == (True, count)

@@ -6,10 +6,11 @@ from dataclasses import replace
 from datetime import timedelta
 
 import pytest
-from ansible_collections.gpulab.stack.plugins.module_utils.root import StepError, write_file
 
 from gpulab.base.errors import GpulabError
-from gpulab.plan import upkeep, variables
+from gpulab.host.files import write_file
+from gpulab.plan import variables
+from gpulab.plan.upkeep import removal
 from tiny_host import PACKAGE, TinyHost, lab
 
 
@@ -27,7 +28,7 @@ def repin_twice_and_prune(tiny):
 
 
 def remove(tiny, view, *names):
-    return tiny.carry_out("remove", upkeep.plan_remove(tiny.seen(view), names))
+    return tiny.carry_out("remove", removal.plan_remove(tiny.seen(view), names))
 
 
 def test_a_venv_that_nobody_knows_of_keeps_its_python_and_the_packages_go(tiny, in_memory):
@@ -58,7 +59,7 @@ def test_a_note_does_not_keep_the_build_that_a_venv_had_before_it_was_made_anew(
 def test_a_plain_venv_stops_removal(tiny):
     venv = tiny.venv("plain")
     repin_twice_and_prune(tiny)
-    with pytest.raises(StepError, match=f"in use by the environment '{venv}'"):
+    with pytest.raises(GpulabError, match=f"in use by the environment '{venv}'"):
         tiny.run("remove", lab(2))
 
 

@@ -3,14 +3,15 @@
 import re
 
 import pytest
-from ansible_collections.gpulab.stack.plugins.module_utils import apt, gpu_facts
 
 from gpulab.base.errors import GpulabError
+from gpulab.host.linux import apt, gpu_facts
 from gpulab.plan.choose import choose
 from gpulab.plan.driver import setup as driver_setup
 from gpulab.plan.driver.ubuntu import choose_packages
 from gpulab.plan.site import driver_needs, plan_site
-from gpulab.plan.upkeep import plan_remove, plan_verify
+from gpulab.plan.upkeep.checking import plan_verify
+from gpulab.plan.upkeep.removal import plan_remove
 from helpers import GTX_1070, RTX_5090, T4, host, working
 
 V = "580.142-0ubuntu0.24.04.1"

@@ -10,7 +10,7 @@ import pytest
 
 from gpulab.instack.frameworks.memory import Hook
 from gpulab.plan.site import plan_site
-from helpers import after, check_json, host, working
+from helpers import after, check_json, host, recipes, working
 
 SESSION = """
 class BaseSession:
@@ -175,10 +175,10 @@ def test_a_new_setting_builds_a_new_environment_and_ends_a_rollbacks_hold():
     first = host(versions=text % "growth", **working("580.142"))
     first = after(first, plan_site(first))
     plan = plan_site(replace(first, file=host(versions=text % "0.5").file))
-    (step,) = plan.wheels
+    (step,) = recipes(plan, "env")
     assert any("GPU_MEMORY = 0.5\n" in content for content in step["files"].values())
     assert plan.switches[0]["record"]["stack"]["wanted"] != first.active("current")["wanted"]
-    assert plan.overlays == []
+    assert recipes(plan, "cuda") == []
 
 
 def test_the_key_draws_no_warning(tmp_path):

@@ -8,10 +8,10 @@ from types import SimpleNamespace
 
 import pytest
 from ansible.plugins.loader import become_loader
-from ansible_collections.gpulab.stack.plugins.module_utils import gpu_facts, processes
 
 from ansible_collections.gpulab.stack.plugins.plugin_utils.sudo import require_working_sudo
 from gpulab.base.errors import GpulabError
+from gpulab.host.linux import gpu_facts, processes
 from gpulab.plan import cards, health, smi
 from gpulab.plan.site import plan_site
 from helpers import DATA, host

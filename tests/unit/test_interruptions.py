@@ -1,7 +1,7 @@
 """A tiny host, through random upkeep, damage, users' work and kills.
 
 A kill is real: each run is a process of its own, which ends itself just before one of its file operations.
-GPULAB_INTERRUPTIONS=1000 runs on until there have been that many.
+GPULAB_INTERRUPTIONS=1000 runs on until there have been that many on each system.
 """
 
 import json
@@ -11,23 +11,35 @@ import sys
 import tempfile
 import traceback
 from collections import Counter
+from functools import partial
 from itertools import count
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpulab.stack.plugins.module_utils import manifest, records
-from ansible_collections.gpulab.stack.plugins.module_utils.root import StepError, write_file
 from hypothesis import HealthCheck, Phase, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
+import tiny_windows
 from gpulab.base.errors import GpulabError
-from tiny_host import PACKAGE, TinyHost, corrupt, lab
+from gpulab.host import records
+from gpulab.host.builds import manifest
+from gpulab.host.files import write_file
+from tiny_host import SITES, HostFailedError, TinyHost, corrupt, lab
 
-FOREIGN = ("notes.txt", "bin/tool", "builds/thesis/data", "cache/pip/a", "envs/mine/b", "personal/c", "tmp/work/d")
+FOREIGN = (
+    "notes.txt",
+    "bin/tool",
+    "builds/thesis/data",
+    "cache/pip/a",
+    "envs/mine/b",
+    "personal/c",
+    "tmp/work/d",
+    "store/e",
+)
 CHANGES = {"os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.symlink", "os.link", "os.chmod", "os.utime"}
 KILLED, COUNTS = 137, Counter()
-KILL = st.none() | st.integers(1, 40) | st.integers(1, 250)
+KILL = st.none() | st.integers(1, 40) | st.integers(1, 250) | st.integers(1, 600)
 
 
 def die_before(number):
@@ -61,9 +73,12 @@ def in_a_process(work, kill):
 
 
 class Upkeep(RuleBasedStateMachine):
+    os = "linux"
+
     def __init__(self):
         super().__init__()
-        self.host = TinyHost(Path(tempfile.mkdtemp(dir="/dev/shm")))
+        self.host = TinyHost(Path(tempfile.mkdtemp(dir="/dev/shm")), self.os)
+        self.lab = partial(lab, os=self.os)
         self.path, self.live, self.builds = self.host.path, self.host.live, self.host.builds
         self.pin, self.may_be_absent = 0, True
         self.planted, self.inside = set(), set()  # Users' files in the root, and in builds.
@@ -80,13 +95,20 @@ class Upkeep(RuleBasedStateMachine):
 
     def live_pin(self):
         folder = self.path / "builds" / str(self.live())
-        texts = (path.read_text() for path in folder.glob("lib/*/site-packages/_gpulab_settings.py"))
+        texts = (path.read_text() for path in folder.glob(f"{SITES[self.os]}/_gpulab_settings.py"))
         return next((int(text.partition("'PIN': '")[2][0]) for text in texts), None)
+
+    def sharing(self, path):
+        contents = {build: self.host.content(build) for build in self.builds()}
+        return {build for build, each in contents.items() if each.exists() and each.samefile(path)}
+
+    def is_damaged(self, build):
+        return bool(manifest.inspect(self.host.root(), build).damage)
 
     def run(self, purpose, kill, checkout=None):
         """The table by stack, or None after a kill or a refusal."""
         try:
-            plan = self.host.plan(purpose, checkout or lab(self.pin))
+            plan = self.host.plan(purpose, checkout or self.lab(self.pin))
         except GpulabError as error:
             self.refused(purpose, error)
             return None
@@ -98,7 +120,7 @@ class Upkeep(RuleBasedStateMachine):
     def carry_out(self, purpose, plan):
         try:
             return self.host.carry_out(purpose, plan)
-        except StepError as error:
+        except HostFailedError as error:
             assert purpose == "remove"
             assert "in use by the environment" in str(error)
             assert self.venvs
@@ -131,7 +153,7 @@ class Upkeep(RuleBasedStateMachine):
             assert self.live() == before or result == "live, but import of cv failed"
             return
         self.may_be_absent = False
-        assert self.live() not in self.damaged
+        assert not self.is_damaged(self.live())
         if self.failed:
             assert not self.host.lacks_a_library or self.live() != self.failed
             assert self.host.works(self.live()) or self.live() != self.failed
@@ -140,7 +162,7 @@ class Upkeep(RuleBasedStateMachine):
         else:
             assert (result, self.live_pin()) == ("verified", pin)
         self.failed = None
-        assert self.host.plan("site", lab(pin)).group == "gpulab_idle"
+        assert self.host.plan("site", self.lab(pin)).group == "gpulab_idle"
 
     @rule(kill=KILL, cause=st.sampled_from(["content", "library"]))
     def fail_a_verification(self, kill, cause):
@@ -149,8 +171,10 @@ class Upkeep(RuleBasedStateMachine):
         if cause == "library":
             self.host.lacks_a_library = True
         else:
-            corrupt(self.path / "builds" / build / "lib/content")
-            self.corrupted.add(build)
+            if not self.host.content(build).exists():
+                return
+            corrupt(self.host.content(build))
+            self.corrupted |= self.sharing(self.host.content(build))
         table = self.run("verify", kill)
         if table and table["current"]["result"] != "not installed":
             COUNTS["failed verifications"] += 1
@@ -165,14 +189,14 @@ class Upkeep(RuleBasedStateMachine):
     def run_from_a_second_checkout(self, step, kills):
         """A colleague's copy has the host's state at first, and is then left behind."""
         if self.stale_pin is None and self.live_pin() == self.pin and not self.is_held():
-            table = self.run("site", kills[0], lab(self.pin, checkout=f"copy {next(self.host.runs)}"))
+            table = self.run("site", kills[0], self.lab(self.pin, checkout=f"copy {next(self.host.runs)}"))
             if table and table["current"]["result"] == "verified":
                 self.stale_pin = self.pin
                 self.repin((self.pin + step) % 3, kills[1])
         if self.stale_pin is not None and self.live_pin() not in (None, self.stale_pin) and not self.is_held():
             COUNTS["stale runs"] += 1
             with pytest.raises(GpulabError, match="by the first checkout"):
-                self.host.plan("site", lab(self.stale_pin, checkout="second"))
+                self.host.plan("site", self.lab(self.stale_pin, checkout="second"))
             self.stale_pin = None
 
     @rule(kill=KILL)
@@ -187,7 +211,7 @@ class Upkeep(RuleBasedStateMachine):
             assert self.live() == before
 
     def is_held(self):
-        return bool(self.host.seen(lab()).facts.published.get("current", {}).get("held"))
+        return bool(self.host.seen(self.lab()).facts.published.get("current", {}).get("held"))
 
     @rule(kill=KILL)
     def kill_a_rollback(self, kill):
@@ -204,10 +228,13 @@ class Upkeep(RuleBasedStateMachine):
             assert [
                 each for each in self.inside if each.parts[-3] not in self.builds() and str(each.parent) not in named
             ] == []
+            root = self.host.root()
+            used = {key for build in self.builds() for key in manifest.recipe(root, build).get("entries", [])}
+            assert {path.name.removesuffix(".json") for path in self.path.glob("store/*")} - {"e"} <= used
 
     def rollback_target(self):
         try:
-            switches = self.host.plan("rollback", lab(self.pin)).switches
+            switches = self.host.plan("rollback", self.lab(self.pin)).switches
         except GpulabError:
             return None
         return next((step["record"]["builds"] for step in switches if step["name"] == "current"), None)
@@ -223,6 +250,7 @@ class Upkeep(RuleBasedStateMachine):
             left = {path for path in self.path.rglob("*") if not path.is_dir() or path.is_symlink()}
             assert left == self.planted | self.inside or self.lost_both
             remains = any(self.path.glob("*")) if self.lost_both else bool(left)  # Also folders that are empty.
+            assert self.lost_both or tiny_windows.variables(self.host.folder) == tiny_windows.FOREIGN
             assert ("left in place" in table["(builds)"]["advice"]) == remains
 
     @rule(choice=st.integers(0, 50), text=st.sampled_from(["", "{", "[]", "{}", '{"format": 1}', "\0\0", None]))
@@ -232,7 +260,7 @@ class Upkeep(RuleBasedStateMachine):
             if path.parent.name == "builds":
                 if path.stem in self.half_lost | self.corrupted or path.suffix == ".pruned":
                     return  # With no list of its files left, nothing tells whose they are, or what they held.
-                self.half_lost.add(path.stem)
+                self.half_lost |= set() if path.suffix == ".recipe" else {path.stem}
                 self.damaged |= {path.stem} if path.suffix == ".manifest" else set()
             if text is not None:
                 path.write_text(text)
@@ -247,20 +275,39 @@ class Upkeep(RuleBasedStateMachine):
         builds = manifest.complete_builds(self.host.root())
         return self.path / "builds" / builds[choice % len(builds)] if builds else None
 
-    @rule(choice=st.integers(0, 50), how=st.sampled_from(["content", "mode", "a user's file"]))
+    @rule(choice=st.integers(0, 50), how=st.sampled_from(["content", "mode", "deletion", "a user's file"]))
     def change_a_build(self, choice, how):
-        if not (build := self.complete_build(choice)):
+        build = self.complete_build(choice)
+        if (
+            not build
+            or not (content := self.host.content(build.name)).exists()
+            or (how, self.os) == ("mode", "windows")
+        ):
             return
         COUNTS[f"changes of a build: {how}"] += 1
+        self.damaged |= self.sharing(content) if how in ("content", "mode") else {build.name}
         if how == "content":
-            (build / "lib/content").write_text("x" * len(build.name))
-            os.utime(build / "lib/content", (0, next(self.host.runs)))
+            content.write_text("x" * content.stat().st_size)
+            os.utime(content, (0, next(self.host.runs)))
         elif how == "mode":
-            (build / "lib/content").chmod(0o640)
+            content.chmod(0o640)
+        elif how == "deletion":
+            content.unlink()
         else:
             self.inside.add(build / "nltk_data/corpus")
             write_file(build / "nltk_data/corpus", "someone's work")
-        self.damaged.add(build.name)
+
+    @rule(choice=st.integers(0, 200), how=st.sampled_from(["deleted", "emptied", "all of it"]))
+    def damage_the_store(self, choice, how):
+        """As a power cut may, or an administrator who frees the disk. The builds' own links stay."""
+        if paths := sorted(
+            path for path in self.path.glob("store/**/*") if path.is_file() and path not in self.planted
+        ):
+            COUNTS["damages of the store"] += 1
+            for path in paths if how == "all of it" else [paths[choice % len(paths)]]:
+                path.unlink()
+                if how == "emptied":
+                    path.touch()
 
     @rule(with_packages=st.booleans())
     def make_a_venv(self, with_packages):
@@ -268,7 +315,9 @@ class Upkeep(RuleBasedStateMachine):
         if self.live():
             COUNTS["venvs"] += 1
             folder = self.host.venv(f"venv-{next(self.host.runs)}", with_packages)
-            self.venvs[folder] = [folder / "python"] + [self.path / "builds" / self.live() / PACKAGE] * with_packages
+            self.venvs[folder] = [folder / "python"] + [
+                self.path / "builds" / self.live() / SITES[self.os] / "package.py"
+            ] * with_packages
 
     @rule()
     def plant_files(self):
@@ -281,16 +330,18 @@ class Upkeep(RuleBasedStateMachine):
     def every_name_leads_to_a_whole_build(self):
         for builds in (self.damaged, self.corrupted):
             builds &= self.builds()
+        # A repair ends the excuse.
+        self.corrupted = {build for build in self.corrupted if not self.host.works(build)}
+        self.damaged = {build for build in self.damaged if self.is_damaged(build) or not self.host.works(build)}
         assert self.live() or self.may_be_absent
         root = self.host.root()
-        links = [self.path / name for name in ("envs/current", "cuda/current", "conda")]
-        waiting = [path.readlink().name for path in links if path.is_symlink()]
+        waiting = list(root.system.names(root).values())
         while waiting:
             build = waiting.pop()
-            assert (root.build(build) / "lib/content").exists()
+            assert root.build(build).exists()
             if build not in self.damaged:
                 assert self.host.works(build) or build in self.corrupted
-                assert manifest.damage(root, build) == ""
+                assert not self.is_damaged(build)
                 waiting += manifest.uses(root, build)
 
     @invariant()
@@ -299,7 +350,13 @@ class Upkeep(RuleBasedStateMachine):
         assert [path for paths in self.venvs.values() for path in paths if not path.exists()] == []
 
 
-def test_upkeep_under_kills_and_damage():
+class UpkeepOfWindows(Upkeep):
+    os = "windows"
+
+
+@pytest.mark.parametrize("machine", [Upkeep, UpkeepOfWindows])
+def test_upkeep_under_kills_and_damage(machine):
+    COUNTS.clear()
     options = settings(
         max_examples=8,
         stateful_step_count=20,
@@ -308,8 +365,8 @@ def test_upkeep_under_kills_and_damage():
         suppress_health_check=list(HealthCheck),
     )
     for number in count():
-        run_state_machine_as_test(seed(number)(Upkeep), settings=options)
-        if COUNTS["interruptions"] >= int(os.environ.get("GPULAB_INTERRUPTIONS", "25")):
+        run_state_machine_as_test(seed(number)(machine), settings=options)
+        if COUNTS["interruptions"] >= int(os.environ.get("GPULAB_INTERRUPTIONS", "20")):
             break
     print(dict(COUNTS))
 

@@ -6,7 +6,7 @@ import pytest
 
 from gpulab.plan import overview, smi
 from gpulab.plan.site import plan_site
-from gpulab.plan.upkeep import plan_verify
+from gpulab.plan.upkeep.checking import plan_verify
 from gpulab.verify.rows import row_after
 from helpers import after, host, judged, working
 

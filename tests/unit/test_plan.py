@@ -4,12 +4,12 @@ import pytest
 
 from gpulab.base.errors import GpulabError
 from gpulab.lock.model import Lock
-from gpulab.plan import upkeep
 from gpulab.plan.facts import HostFacts
 from gpulab.plan.settings import Settings, checked_root
 from gpulab.plan.site import plan_site
 from gpulab.plan.stacks import publish
-from helpers import GT_710, GTX_1070, LOCK, T4, after, host, working
+from gpulab.plan.upkeep import checking, removal, rollback
+from helpers import GT_710, GTX_1070, LOCK, T4, after, host, recipes, working
 
 DRIVER = working("580.142")
 CURRENT = 'accept_licenses: [nvidia]\nstacks: {current: {tensorflow: "2.22"%s}}'
@@ -105,15 +105,15 @@ def test_who_owns_the_system_cuda(setting, foreign, ours):
 
 def test_a_new_setting_builds_only_the_environment():
     plan = plan_site(edited(converged(), ", env: {A: b}"))
-    assert (len(plan.wheels), plan.overlays, plan.conda_toolkits, plan.conda) == (1, [], [], [])
+    assert (len(recipes(plan, "env")), len(plan.recipes)) == (1, 1)
 
 
 def test_a_damaged_build_is_replaced_by_its_next_generation_and_is_no_rollback_target():
     before = converged()
     toolkit, overlay, _ = before.active("current")["builds"]
     plan = plan_site(with_facts(before, builds=before.facts.builds | {overlay: "lib64/x was deleted"}))
-    assert (plan.conda_toolkits, plan.overlays[0]["uses"]) == ([], [toolkit])
-    assert plan.overlays[0]["build"] == overlay.removesuffix("1") + "2"
+    assert (recipes(plan, "toolkit"), recipes(plan, "cuda")[0]["uses"]) == ([], [toolkit])
+    assert recipes(plan, "cuda")[0]["build"] == overlay.removesuffix("1") + "2"
     assert "repair (lib64/x was deleted)" in plan.changes[0]
     assert plan.switches[0]["record"]["previous"] is None
 
@@ -121,7 +121,7 @@ def test_a_damaged_build_is_replaced_by_its_next_generation_and_is_no_rollback_t
 def test_the_active_build_is_not_built_over_when_its_manifest_is_lost():
     before = converged()
     plan = plan_site(with_facts(before, builds={}))
-    assert plan.wheels[0]["build"] != before.active("current")["env"]
+    assert recipes(plan, "env")[0]["build"] != before.active("current")["env"]
 
 
 def test_a_driver_that_something_else_replaced_is_noticed_and_verified_again():
@@ -146,7 +146,7 @@ def test_one_of_two_cards_has_gone():
 def test_a_pending_reboot_blocks_the_switch_but_not_the_build():
     record = {"version": "580.142", "boot_id": "first", "restart": True}
     plan = plan_site(host(driver_record=record))
-    assert plan.wheels
+    assert recipes(plan, "env")
     assert (plan.verifications, [switch["name"] for switch in plan.switches]) == ([], ["_shared"])
     assert "reboot pending" in plan.unfinished
 
@@ -155,12 +155,12 @@ def test_a_rollback_holds_until_the_stack_changes():
     first = converged()
     second = edited(first, ", env: {A: b}")
     second = after(second, plan_site(second))
-    back = after(second, upkeep.plan_rollback(second, []))
+    back = after(second, rollback.plan_rollback(second, []))
     assert back.active("current") == first.active("current")
-    assert upkeep.plan_rollback(replace(second, lock=Lock()), []) == upkeep.plan_rollback(second, [])
+    assert rollback.plan_rollback(replace(second, lock=Lock()), []) == rollback.plan_rollback(second, [])
     assert plan_site(back).group == "gpulab_idle"
-    assert upkeep.plan_rollback(back, []).switches == []
-    assert plan_site(edited(back, ", env: {A: c}")).wheels
+    assert rollback.plan_rollback(back, []).switches == []
+    assert plan_site(edited(back, ", env: {A: c}")).recipes
 
 
 def test_a_rollback_refuses_a_damaged_build_and_an_unknown_name():
@@ -168,21 +168,23 @@ def test_a_rollback_refuses_a_damaged_build_and_an_unknown_name():
     second = edited(first, ", env: {A: b}")
     second = after(second, plan_site(second))
     with pytest.raises(GpulabError, match="previous build of current is damaged"):
-        upkeep.plan_rollback(with_facts(second, builds=second.facts.builds | {first.active("current")["env"]: "x"}), [])
+        rollback.plan_rollback(
+            with_facts(second, builds=second.facts.builds | {first.active("current")["env"]: "x"}), []
+        )
     with pytest.raises(GpulabError, match="Did you mean 'current'"):
-        upkeep.plan_rollback(second, ["curent"])
+        rollback.plan_rollback(second, ["curent"])
 
 
 def test_a_dropped_stack_stays_until_it_is_pruned():
     dropped = replace(converged(), settings=Settings(stacks=()))
     assert plan_site(dropped).group == "gpulab_idle"
-    plan = upkeep.plan_prune(dropped)
+    plan = removal.plan_prune(dropped)
     assert plan.withdrawals == ["current"]
     assert plan.keep_builds == sorted(dropped.facts.builds)
 
 
 def test_verifying_a_stack_that_is_not_installed():
-    assert "Not installed on this host: current" in upkeep.plan_verify(host(**DRIVER)).missing
+    assert "Not installed on this host: current" in checking.plan_verify(host(**DRIVER)).missing
 
 
 def test_a_windows_toolkit_that_is_there_is_only_read():
@@ -214,7 +216,7 @@ def test_a_stack_whose_cuda_is_wheels_is_not_the_systems_cuda():
 
 
 def test_a_program_that_nvcc_builds_finds_the_stacks_libraries_after_a_prune():
-    (overlay,) = plan_site(host(**DRIVER)).overlays
+    (overlay,) = recipes(plan_site(host(**DRIVER)), "cuda")
     assert (
         f"-rpath,/opt/gpulab/builds/{overlay['build']}/lib64:/opt/gpulab/cuda/current/lib64 "
         in overlay["files"]["bin/nvcc"]

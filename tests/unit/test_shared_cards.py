@@ -6,10 +6,10 @@ import sys
 from types import SimpleNamespace
 
 import pytest
-from ansible_collections.gpulab.stack.plugins.module_utils import gpu_facts
 
 import simulated_smi
 from gpulab import instack
+from gpulab.host.linux import gpu_facts
 from gpulab.instack import benchmark as timing
 from gpulab.instack import cuda_wheels, frameworks, probe, programs
 from gpulab.instack.doctor import command

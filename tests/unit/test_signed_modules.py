@@ -1,14 +1,13 @@
 """Choosing Ubuntu's signed modules, from the output of apt and dpkg to the packages to install."""
 
 import pytest
-from ansible_collections.gpulab.stack.plugins.module_utils.root import Root
 
-from ansible_collections.gpulab.stack.plugins.modules import apt_offers
 from gpulab.base.errors import GpulabError
+from gpulab.host.linux import apt_offers
 from gpulab.plan.choose import choose
 from gpulab.plan.driver.ubuntu import choose_packages
 from gpulab.plan.site import driver_needs
-from helpers import host
+from helpers import host, linux_root
 
 MODULES = "linux-modules-nvidia-580-open"
 GA, OLD_GA, HWE, OEM = "6.8.0-50-generic", "6.8.0-45-generic", "6.14.0-9-generic", "6.14.0-1005-oem"
@@ -43,10 +42,10 @@ def chosen(tmp_path, monkeypatch):
         monkeypatch.setattr(apt_offers.apt, "attempt", apt)
         monkeypatch.setattr(apt_offers, "output_of", lambda *command: (0, "\n".join(rows)))
         monkeypatch.setattr(apt_offers.platform, "release", lambda: kernel)
-        root = Root(str(tmp_path), "run")
+        root = linux_root(tmp_path)
         root.write("claim", {"run": "run"})
         machine = host(settings={"stacks": ()}, kernel=kernel, secure_boot=True)
-        offers = apt_offers.act(root, {"proxy": "", "no_proxy": [], "ca": ""})["packages"]
+        offers = apt_offers.act(root, {"network": {"proxy": "", "no_proxy": [], "ca": ""}})["packages"]
         return choose_packages(driver_needs(machine, choose(machine)), offers, rebuild=False)["packages"]
 
     return chosen

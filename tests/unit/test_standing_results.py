@@ -8,19 +8,18 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from ansible_collections.gpulab.stack.plugins.module_utils import manifest
-from ansible_collections.gpulab.stack.plugins.module_utils.root import StepError, write_file
 
-from ansible_collections.gpulab.stack.plugins.modules import claim, switch
-from gpulab.instack import audit
-from gpulab.plan import upkeep
+from gpulab.base.errors import GpulabError
+from gpulab.host.builds import manifest
+from gpulab.host.files import write_file
 from gpulab.plan.site import plan_site
 from gpulab.plan.stacks import suspects
 from gpulab.plan.stacks.verification import named_packages
+from gpulab.plan.upkeep import checking
 from gpulab.verify.result import Check, busy
 from gpulab.verify.rows import row_after
 from helpers import after, host, judged, parse, working
-from tiny_host import TinyHost, corrupt, lab
+from tiny_host import PACKAGE, TinyHost, corrupt, lab
 
 IMPORT = Check("import of cv", "failed", "no library.", spares_live=True)
 TRAINING = Check("training", "failed", "a crash.")
@@ -37,6 +36,10 @@ def result(table, name="current"):
     return table[name]["state"], table[name]["result"]
 
 
+def audited(tiny):
+    return tiny.audit([tiny.live()])["builds"][tiny.live()]
+
+
 def with_spec(machine, name, **changes):
     stacks = machine.file.stacks | {name: replace(machine.file.stacks[name], **changes)}
     return replace(machine, file=replace(machine.file, stacks=stacks))
@@ -44,10 +47,9 @@ def with_spec(machine, name, **changes):
 
 @pytest.mark.parametrize("part", ["env", "cuda", "toolkit"])
 def test_damage_that_keeps_size_and_time_is_repaired_after_a_failed_verification(tiny, part):
-    (content,) = tiny.path.glob(f"builds/{part}-*/lib/content")
-    corrupt(content)
+    corrupt(next(tiny.content(build) for build in tiny.builds() if build.startswith(part)))
     assert result(tiny.run("verify", lab())) == ("failed", "FAILED")
-    assert "repair (lib/content was changed)" in tiny.plan("site", lab()).changes[0]
+    assert "/content was changed)" in tiny.plan("site", lab()).changes[0]
     assert result(tiny.run("site", lab())) == ("ok", "verified")
     assert result(tiny.run("verify", lab())) == ("ok", "verified")
 
@@ -67,8 +69,7 @@ def test_a_failure_stands_until_a_probe_passes_and_builds_nothing_in_vain(tiny):
 def test_a_rollback_does_not_return_to_a_build_with_the_same_damage(tiny):
     tiny.run("site", lab(1))
     live = tiny.live()
-    for content in tiny.path.glob("builds/env-*/lib/content"):
-        corrupt(content)
+    corrupt(tiny.content(live))
     tiny.run("verify", lab(1))
     assert (result(tiny.run("rollback", lab(1))), tiny.live()) == (("failed", "FAILED"), live)
     tiny.run("site", lab(1))
@@ -80,8 +81,8 @@ def test_a_rollback_does_not_return_to_a_build_with_the_same_damage(tiny):
     ("name", "mode", "said"),
     [
         ("bin/python", 0o644, "bin/python has another mode"),
-        ("lib/content", 0o600, "lib/content has another mode"),
-        ("lib/content", 0o666, "lib/content has another mode"),
+        (PACKAGE, 0o600, f"{PACKAGE} has another mode"),
+        (PACKAGE, 0o666, f"{PACKAGE} has another mode"),
         ("lib", 0o750, "lib/ has another mode"),
         (".", 0o700, "./ has another mode"),
     ],
@@ -89,34 +90,38 @@ def test_a_rollback_does_not_return_to_a_build_with_the_same_damage(tiny):
 def test_another_mode_is_repaired(tiny, name, mode, said):
     (tiny.path / "builds" / tiny.live() / name).chmod(mode)
     assert f"repair ({said})" in tiny.plan("site", lab()).changes[0]
+    builds = tiny.builds()
+    tiny.run("site", lab())
+    assert (tiny.plan("site", lab()).group, tiny.builds(), tiny.sent) == ("gpulab_idle", builds, [])
 
 
 def test_a_manifest_without_modes_gets_them_and_keeps_its_hashes(tiny):
     root, build = tiny.root(), tiny.live()
     path = manifest.record_path(root, build)
     path.write_text(path.read_text().replace(', "modes": true', "").replace(' 555"', '"'))
-    assert manifest.inspect(root, build)[::2] == ("", True)
-    corrupt(root.build(build) / "lib/content")
-    manifest.refresh(root, build, {})
-    assert manifest.inspect(root, build)[::2] == ("", False)
-    assert audit.damage(str(root.path), build) == "lib/content was changed"
+    assert manifest.inspect(root, build)[::4] == ("", True)
+    corrupt(tiny.content(build))
+    tiny.claim()
+    tiny.on_host("refresh", build=build, files={})
+    assert manifest.inspect(root, build)[::4] == ("", False)
+    assert audited(tiny).endswith("content was changed")
 
 
 def test_bytecode_that_python_would_trust_and_cannot_load_is_damage(tiny):
     source = tiny.path / "builds" / tiny.live() / "lib/module.py"
     write_file(source, "value = 'a long enough text'")
     bytecode = Path(py_compile.compile(source))
-    assert audit.damage(str(tiny.path), tiny.live()) == ""
+    assert audited(tiny) == ""
     bytecode.write_bytes(bytecode.read_bytes()[:-20])
     assert subprocess.run([sys.executable, "-Bc", "import module"], cwd=source.parent, capture_output=True).returncode
-    assert audit.damage(str(tiny.path), tiny.live()) == f"lib/__pycache__/{bytecode.name} was changed"
+    assert audited(tiny) == f"lib/__pycache__/{bytecode.name} was changed"
     bytecode.write_bytes(b"\0" * 16 + marshal.dumps("of another Python")[:5])
-    assert audit.damage(str(tiny.path), tiny.live()) == ""
+    assert audited(tiny) == ""
 
 
 def test_a_python_that_does_not_run_is_damage(tiny):
-    seen = tiny.seen(lab())
-    assert suspects.audited(seen, seen.live_stacks, lambda _: "Permission denied").damage(seen.active("current"))
+    (tiny.path / "builds" / tiny.live() / "bin/python").chmod(0o644)
+    assert audited(tiny) == "its Python does not run"
 
 
 def test_each_name_of_a_build_passes_its_own_checks(tiny, in_memory):
@@ -132,11 +137,11 @@ def test_each_name_of_a_build_passes_its_own_checks(tiny, in_memory):
 @pytest.mark.parametrize("record", [{}, {"barred": True, "seen": {}}, {"seen": {"asked": "older checks"}}])
 def test_the_host_switches_only_on_the_names_own_current_pass(tiny, record):
     root, step = tiny.root(), tiny.plan("site", lab(names=("current", "second"))).switches[0]
-    claim.act(root, {"system": False, "alive_url": "", "holder": ""})
+    tiny.claim()
     if record:
         root.write(f"passes/{step['passes'][0]}", record)
-    with pytest.raises(StepError, match="has not passed verification"):
-        switch.act(root, step)
+    with pytest.raises(GpulabError, match="has not passed verification"):
+        tiny.on_host("switch", **step)
 
 
 def test_a_pass_that_names_no_stack_is_proved_again(tiny):
@@ -156,7 +161,7 @@ def steps():
         "live": plan_site(done, verify_again=True).verifications[0],
         "replacement": plan_site(damaged).verifications[0],
         "successor": plan_site(with_spec(done, "current", env={"A": "b"})).verifications[0],
-        "verify.yml": upkeep.plan_verify(done).verifications[0],
+        "verify.yml": checking.plan_verify(done).verifications[0],
     }
 
 

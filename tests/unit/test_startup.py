@@ -6,7 +6,6 @@ import subprocess
 import sys
 
 import pytest
-from ansible_collections.gpulab.stack.plugins.module_utils.packages import name_cudnn_in_full
 
 from gpulab.plan.stacks import hooks
 
@@ -105,8 +104,7 @@ def test_cudnns_full_names_are_claimed_only_for_the_builds_own_wheels(tmp_path, 
     for folder in ("lib/python3.13/site-packages/nvidia/cudnn/lib", "personal/nvidia/cudnn/lib", "hostile"):
         (tmp_path / folder).mkdir(parents=True)
         (tmp_path / folder / "libcudnn_ops.so.9").touch()
-    (tmp_path / "lib/python3.13/site-packages/nvidia_cudnn_cu12-9.10.2.21.dist-info").mkdir()
-    name_cudnn_in_full(tmp_path)
+    (tmp_path / "lib/libcudnn_ops.so.9.10.2").symlink_to("python3.13/site-packages/nvidia/cudnn/lib/libcudnn_ops.so.9")
     program = "import ctypes; seen = []; ctypes.CDLL = seen.append; import jax"
     environment = {"LD_LIBRARY_PATH": f"{tmp_path}/hostile"}
     settings = {"ROOT": str(tmp_path), "BUILD": str(tmp_path), "FRAMEWORK": "jax", "GPU": True, "GPU_MEMORY": "all"}

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from gpulab.instack.doctor import packages
-from gpulab.plan import upkeep
 from gpulab.plan.site import plan_site
 from gpulab.plan.stacks.verification import named_packages
+from gpulab.plan.upkeep import checking, rollback
 from gpulab.verify import users_code
 from gpulab.verify.result import Verdict
 from helpers import after, host, parse, working
@@ -77,9 +77,9 @@ def test_a_rolled_back_build_does_not_get_the_newer_smoke_test(tmp_path):
     second = with_spec(converged(host(**working("580.142"))), env={"A": "b"}, smoke_test=tmp_path / "smoke.py")
     assert (asked(plan_site(second))["role"], bool(asked(plan_site(second))["smoke_test"])) == ("successor", True)
     second = converged(second)
-    back = after(second, upkeep.plan_rollback(second, []))
+    back = after(second, rollback.plan_rollback(second, []))
     assert plan_site(back).verifications == []
-    assert asked(upkeep.plan_verify(back))["smoke_test"] is None
+    assert asked(checking.plan_verify(back))["smoke_test"] is None
     assert verdict({"package": "new", "outcome": "absent"}).result == "verified"
 
 

@@ -7,6 +7,7 @@
 - name: Prepare the host's plan, unless it has the one that is needed
   ansible.builtin.import_role:
     name: preflight
+    tasks_from: needed
 
 - name: Reserve the host
   ansible.builtin.include_tasks: claim.yml

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, Any, Iterable, Iterator
 
 from gpulab.host import files, ownership, records
+from gpulab.host.errors import StepError
 from gpulab.host.root import Root
 from gpulab.host.steps import Params, Texts
 from gpulab.host.system import System
@@ -91,8 +92,10 @@ class Windows(System):
         return {name: " ".join(_shifted(each, -_SECONDS_BEFORE_1970)) for name, each in table.items()}
 
     def library(self, name: str) -> ctypes.CDLL:
-        folders = (Path(sys.prefix), Path(sys.prefix, "Library/bin"))
-        return ctypes.CDLL(str(next(path for folder in folders for path in folder.glob(_LIBRARIES[name]))))
+        for folder in (Path(sys.prefix), Path(sys.prefix, "Library/bin")):
+            for path in folder.glob(_LIBRARIES[name]):
+                return ctypes.CDLL(str(path))
+        raise StepError(f"gpulab's Python lacks {_LIBRARIES[name]}. Delete {sys.prefix}, and run again.")
 
     def workers(self, count: int) -> Executor:
         return ThreadPoolExecutor(count)
