@@ -12,8 +12,8 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 
 from gpulab.base.errors import GpulabError, NotOfferedError
-from gpulab.convert import _loosen, _nearest, _offers, _trial
-from gpulab.convert._entries import Entry, Line
+from gpulab.importing import _loosen, _nearest, _offers, _trial
+from gpulab.importing._entries import Entry, Line
 from gpulab.versions_file import reader
 from helpers import DATA, gpulab, parse
 

@@ -11,12 +11,12 @@ from types import SimpleNamespace
 import pytest
 
 from gpulab.base.version import Version
-from gpulab.convert import _outdated
 from gpulab.fetch import sources
 from gpulab.fetch.file import File
 from gpulab.lock.conda import Solver
 from gpulab.lock.lab import Lab
 from gpulab.lock.model import Lock
+from gpulab.outdated import checker
 from helpers import LOCK, gpulab
 from simulated_fleet import new_lab
 
@@ -78,7 +78,7 @@ def answers(tmp_path, monkeypatch):
 
     monkeypatch.chdir(new_lab(tmp_path))
     monkeypatch.setattr(sources, "project_files", project_files)
-    monkeypatch.setattr(_outdated.Checker, "_solved", solved)
+    monkeypatch.setattr(checker.Checker, "_solved", solved)
     monkeypatch.setattr(Solver, "offered", offered)
     monkeypatch.setattr(ThreadingHTTPServer, "request_queue_size", 64)
     with ThreadingHTTPServer(("127.0.0.1", 0), Index) as server:
@@ -110,7 +110,7 @@ def test_it_says_what_holds_each_package_back_and_writes_nothing(answers, tmp_pa
 
 def holders(lock=LOCK, **keys):
     lab = Lab(Path("versions.yml"))
-    found = _outdated.Checker(lab, lock).stack(replace(lab.file.stacks["native"], **keys), "windows")
+    found = checker.Checker(lab, lock).stack(replace(lab.file.stacks["native"], **keys), "windows")
     return {each.name: each.held_by for each in found.packages}, found
 
 
@@ -120,7 +120,7 @@ def test_a_pin_or_a_day_is_named_as_the_holder(answers):
 
 
 def test_no_holder_is_named_for_a_stack_that_does_not_lock_today(answers, monkeypatch):
-    monkeypatch.setattr(_outdated.Checker, "_solved", lambda *_: None)
+    monkeypatch.setattr(checker.Checker, "_solved", lambda *_: None)
     assert set(holders()[0].values()) == {"not known"}
 
 

@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import pytest
 
 from gpulab.base.errors import GpulabError
-from gpulab.convert import _nearest
 from gpulab.host.linux import survey as module
+from gpulab.importing import _nearest
 from gpulab.report import _surveys
 from gpulab.survey import _reading
 from gpulab.survey._model import Verdict

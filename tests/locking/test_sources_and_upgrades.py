@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from gpulab.fetch import indexes, sources
+from gpulab.fetch import indexes, simple_index
 from gpulab.lock.lab import Lab
 from gpulab.plan.choose import choose, entry_for
 from helpers import RTX_5090, host
@@ -20,7 +20,7 @@ def index(tmp_path, monkeypatch):
     with pytorch_index(tmp_path / "index") as served:
         monkeypatch.setenv("GPULAB_PYTORCH_INDEX", served.url)
         yield served
-    sources.files_in.cache_clear()
+    simple_index.files_in.cache_clear()
 
 
 @pytest.fixture

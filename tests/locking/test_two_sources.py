@@ -2,7 +2,7 @@
 
 import pytest
 
-from gpulab.fetch import sources
+from gpulab.fetch import simple_index
 from gpulab.lock.lab import Lab
 from testlab.pytorch_index import make_wheel, pytorch_index
 
@@ -14,7 +14,7 @@ OLD = "tensorflow: 1.14, device: cpu, os: linux"
 def index(tmp_path):
     with pytorch_index(tmp_path / "index") as served:
         yield served
-    sources.files_in.cache_clear()
+    simple_index.files_in.cache_clear()
 
 
 def in_both(entry, *names):

@@ -8,7 +8,7 @@ import json
 import pytest
 
 from gpulab.base.files import hash_file
-from gpulab.fetch import indexes, sources
+from gpulab.fetch import indexes, simple_index, sources
 from gpulab.lock.lab import Lab
 from gpulab.plan import run
 from helpers import gpulab, host
@@ -30,7 +30,7 @@ def index(tmp_path, monkeypatch):
         served.add("cu130", make_wheel(tmp_path, "torch", "2.14.1+cu130"))
         served.add("cpu", make_wheel(tmp_path, "torch", "2.14.1+cpu"))
         yield served
-    sources.files_in.cache_clear()
+    simple_index.files_in.cache_clear()
 
 
 @pytest.fixture

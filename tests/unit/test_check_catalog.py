@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 import requests
 
-from gpulab.fetch import sources
+from gpulab.fetch import connection
 from gpulab.maintain import check_files
 from helpers import PROJECT
 
@@ -41,7 +41,7 @@ class Handler(BaseHTTPRequestHandler):
 @pytest.fixture
 def server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(sources, "session", requests.Session)  # With no retries to wait for.
+    monkeypatch.setattr(connection, "session", requests.Session)  # With no retries to wait for.
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.asked, server.together = [], threading.Barrier(3)
         server.handle_error = lambda *arguments: None  # The client hangs up once it has the headers.

@@ -13,8 +13,9 @@ from urllib.parse import urlsplit
 import pytest
 
 from gpulab.base.errors import GpulabError
+from gpulab.base.secrets import hidden
 from gpulab.delivery.server import ensure_server
-from gpulab.fetch import encrypted, sources
+from gpulab.fetch import encrypted
 from gpulab.fetch import store as store_module
 from gpulab.fetch.file import File
 from gpulab.fetch.own_files import lock_own_file
@@ -103,9 +104,7 @@ def test_a_failure_shows_no_secret(upstream, tmp_path):
     with pytest.raises(GpulabError, match="answered 404") as caught:
         store.fetch(file)
     assert "secret" not in str(caught.value) + repr(file)
-    assert (
-        sources.without_secrets("https://conda.example/t/secret/conda-forge/x") == "https://conda.example/conda-forge/x"
-    )
+    assert hidden("https://conda.example/t/secret/conda-forge/x") == "https://conda.example/conda-forge/x"
 
 
 def test_a_file_behind_a_login_is_asked_for(tmp_path):

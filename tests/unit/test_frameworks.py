@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from gpulab.base.errors import GpulabError, InputError
 from gpulab.base.version import Version
 from gpulab.catalog import Gpu
+from gpulab.frameworks.model import Target, has_errors
 from gpulab.frameworks.registry import BY_KEY
 from gpulab.lock.model import Lock, LockedStack
 from gpulab.plan.choose import choose
 from gpulab.resolve.judge import evaluate, machine_findings, remedies
-from gpulab.resolve.model import Target, has_errors
 from gpulab.versions_file.model import DriverPolicy, StackSpec
 from helpers import CATALOG, LOCK, check_json, host, parse
 

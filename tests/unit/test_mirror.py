@@ -168,7 +168,7 @@ def test_a_private_file_travels_encrypted(lab, tmp_path, served, mode):
     if mode == "mirror":
         mirror.write(lab, lock_with(lab, 0), tmp_path / "m", BOTH, False)
     routes = Routes(lab.store(mirror=served * ("mirror" in mode)), mode.split()[-1], tmp_path)
-    (parcel,) = routes.parcels([file], "linux", [])
+    (parcel,) = routes.parcels([file])
     sent = requests.get(parcel.origin).content if mode == "mirror" else parcel.origin.read_bytes()
     assert b"cuda.run" not in sent and file.sha256 not in f"{parcel.origin} {parcel.name}"
     command = ["openssl", "enc", "-d", "-aes-256-cbc", "-K", file.sha256, "-iv", "0" * 32]
@@ -177,5 +177,5 @@ def test_a_private_file_travels_encrypted(lab, tmp_path, served, mode):
 
 def test_a_mirrors_address_is_quoted(lab, tmp_path):
     routes = Routes(lab.store(mirror="http://m/x"), "mirror", tmp_path)
-    (parcel,) = routes.parcels([File("pypi", "a/a-1+cpu.whl", "a" * 64)], "linux", [])
+    (parcel,) = routes.parcels([File("pypi", "a/a-1+cpu.whl", "a" * 64)])
     assert parcel.origin == "http://m/x/pypi/a/a-1%2Bcpu.whl"

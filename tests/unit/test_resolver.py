@@ -8,9 +8,9 @@ from gpulab.base.errors import InputError
 from gpulab.base.version import Version
 from gpulab.catalog import Gpu
 from gpulab.catalog.gpus import by_name, by_pci_id
+from gpulab.frameworks.model import Target, has_errors
 from gpulab.resolve import vendor
 from gpulab.resolve.judge import evaluate, judge, remedies
-from gpulab.resolve.model import Target, has_errors
 from gpulab.versions_file.model import DriverPolicy, StackSpec
 from helpers import CATALOG, check_json, gpulab, parse
 

@@ -8,7 +8,7 @@ import pytest
 
 from gpulab.base.errors import GpulabError, NotOfferedError
 from gpulab.base.version import Version
-from gpulab.fetch import sources
+from gpulab.fetch import simple_index, sources
 from gpulab.lock import conda, pypi
 
 CUDNN = {"name": "cudnn", "version": "9.1", "build": "0", "build_number": 0, "depends": []}
@@ -130,6 +130,6 @@ def test_each_way_to_name_a_conda_mirror(tmp_path, monkeypatch, condarc):
 
 def test_an_indexs_login_goes_only_to_its_own_server():
     index = "https://me:pw@m.example/simple"
-    assert sources.with_login("https://m.example/a.whl", index) == "https://me:pw@m.example/a.whl"
+    assert simple_index.with_login("https://m.example/a.whl", index) == "https://me:pw@m.example/a.whl"
     for link in ("https://other.example/a.whl", "http://m.example/a.whl"):
-        assert sources.with_login(link, index) == link
+        assert simple_index.with_login(link, index) == link

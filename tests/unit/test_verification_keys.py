@@ -4,9 +4,9 @@ import pytest
 
 from gpulab import catalog
 from gpulab.base.errors import InputError
+from gpulab.frameworks.model import Target
 from gpulab.lock.staleness import inputs
 from gpulab.resolve.check import check
-from gpulab.resolve.model import Target
 from gpulab.versions_file import reader
 
 

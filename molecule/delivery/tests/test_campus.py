@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from gpulab.base.files import hash_file
-from gpulab.fetch import sources
+from gpulab.fetch import simple_index
 from testlab import small, wire
 from testlab.base import run, wait_for, write
 from testlab.campus import INTERNET, PROXY_PASSWORD
@@ -102,7 +102,7 @@ def test_private_files_travel_encrypted_and_passwords_not_at_all(lab, tmp_path, 
         monkeypatch.setenv(name, value)
     index = f"http://lab:${{TOKEN}}@{CAMPUS.address}/${{TOKEN}}"
     write(SCENARIO.versions_file, small.versions(wheels=[own.name], indexes={"ourlib": index}))
-    sources.files_in.cache_clear()
+    simple_index.files_in.cache_clear()
     small.lock_without_extras(SCENARIO.versions_file)
     CAMPUS.publish(SCENARIO.versions_file)
     hosts, options = [FIREWALLED, DIRECT, SLOW], [*PROXY, *CA, "-e", f"gpulab_no_proxy={CAMPUS.address}", "-vvv"]

@@ -58,6 +58,12 @@ def test_the_preflight_role_alone_changes_nothing():
     assert kinds() == []
 
 
+def test_a_role_takes_the_names_of_stacks():
+    LAB.own_play(*ONLY, roles=[{"role": "cuda_toolkit", "cuda_toolkit_from_runfiles": []}]).succeeded()
+    LAB.own_play(*ONLY, "-e", "cudnn_overlays=tf41", roles=["cudnn"]).failed("unknown stack", "Did you mean 'tf14'")
+    assert kinds() == []
+
+
 @pytest.mark.parametrize(
     ("role", "built"),
     [
@@ -70,6 +76,8 @@ def test_the_preflight_role_alone_changes_nothing():
 def test_each_building_role_alone_does_its_own_work_and_no_more(role, built):
     LAB.own_play(*ONLY, "--diff", roles=[role]).succeeded(f"+ {'env' if role == 'tensorflow' else built[0]}-")
     assert kinds() == built
+    held = [any(GPU.path("/opt/gpulab/store").glob(f"*/{each}")) for each in ("cudnn.h", "bin/conda", "tensorflow-*")]
+    assert held == [kind in built for kind in ("cuda", "conda", "env")]
     assert not GPU.path("/opt/gpulab/envs").exists()
 
 
@@ -111,4 +119,4 @@ def test_a_broken_wheel_fails_under_its_own_role_after_the_users_task():
     path.write_text(json.dumps(lock))
     outcome = LAB.site(*ONLY, "-e", f"conda_env_after={LAB.folder}/after.yml")
     outcome.failed("Python runs, and TensorFlow is absent", "broken-1.0-py3-none-any.whl is no wheel")
-    assert re.findall(r"TASK \[(\w+) :", outcome.output.partition("failed: [")[0])[-1] == "tensorflow"
+    assert re.findall(r"TASK \[(\w+) :", outcome.output.partition("fatal: [")[0])[-1] == "tensorflow"

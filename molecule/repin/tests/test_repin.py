@@ -121,7 +121,7 @@ def test_pruning_spares_a_running_job_then_a_personal_environment_and_then_frees
     assert HOST.output(f'~/mine/bin/python -c "{VERSION}"') == "2.21.0"
     LAB.play("remove").failed("Nothing was removed", "/home/student/mine")
     HOST.output("rm -r ~/mine")
-    assert re.search(r"\d removed, \d\.\d GB freed", LAB.play("prune").succeeded().output)
+    assert re.search(r"[1-9] removed, [\d.]+ [MG]B freed", LAB.play("prune").succeeded().output)
     assert first not in builds()
     assert tensorflow() == "2.21.0"
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from gpulab.fetch import sources
+from gpulab.fetch import simple_index, sources
 from testlab.pytorch_index import make_wheel
 
 BROKEN = "raise ImportError('a release of tomorrow')"
@@ -32,7 +32,7 @@ def _entry(name, url, sha256, size, time, python=None, yanked=False):
 
 
 def _page(project, real_index, wheels):
-    real = sources.files_in(real_index, project, "The package index", "its address")
+    real = simple_index.files_in(real_index, project, "The package index", "its address")
     files = [
         _entry(
             each.filename,

@@ -60,13 +60,30 @@ def test_damage_that_only_a_hash_shows_is_not_inherited():
     path.write_bytes(good.replace(b"PY3", b"PY4"))
     os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
     run, sent = change(PIN="third")
-    assert ("has six unchanged, so that is sent again" in run.text, sent < ANSIBLES_OWN) == (True, True), (sent, run)
+    assert ("its copy of six is damaged, so that is sent again" in run.text, sent < ANSIBLES_OWN) == (True, True), (
+        sent,
+        run,
+    )
     assert (live() / "lib/python3.5/site-packages/six.py").read_bytes() == good
+
+
+def test_one_package_repairs_the_live_build_the_rollback_target_and_a_users_environment():
+    HOST.output("python-main -m venv --without-pip --system-site-packages ~/mine")
+    change(PIN="repaired")
+    builds = HOST.builds()
+    HOST.sudo("echo 'raise SystemExit(1)' >>/opt/gpulab/envs/main/lib/python3.5/site-packages/six.py")
+    assert HOST.login("~/mine/bin/python -c 'import six'").returncode == 1
+    LAB.play("rollback").failed("previous build of main is damaged", "Run site.yml, which repairs it")
+    run, sent = change(PIN="repaired")
+    assert ("six.py was changed), 0 MB" in run.text, sent < ANSIBLES_OWN, HOST.builds()) == (True, True, builds), run
+    HOST.output("~/mine/bin/python -c 'import six' && rm -r ~/mine")
+    LAB.play("rollback").succeeded("rolled back")
+    assert small.trains(HOST)
 
 
 def test_it_outlives_the_builds_that_it_came_from_and_equals_one_from_nothing():
     change(PIN="fourth")
-    LAB.play("prune").succeeded("2 removed")
+    LAB.play("prune").succeeded("3 removed")
     assert small.trains(HOST)
     assert "usage" in HOST.output("/opt/gpulab/envs/main/bin/saved_model_cli --help")
     taken = contents(live())

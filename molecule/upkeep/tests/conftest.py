@@ -30,7 +30,7 @@ def lab(snapshot):
     shutil.copy(SCENARIO.folder / "first.lock", SCENARIO.versions_file.with_suffix(".lock"))
     HOST.sudo(
         "cd /opt; rm -rf gpulab /usr/bin/python-{Main,course,third,production} ~student/work; "
-        "mkdir gpulab; cp -al snapshot/builds gpulab; "
-        "tar -C snapshot --exclude=./builds -c . | tar -C gpulab -x; tar -C / -xf outside.tar"
+        "mkdir -p gpulab snapshot/store; cp -al snapshot/{builds,store} gpulab; "
+        "tar -C snapshot --exclude=./builds --exclude=./store -c . | tar -C gpulab -x; tar -C / -xf outside.tar"
     )
     return under_test(SCENARIO)

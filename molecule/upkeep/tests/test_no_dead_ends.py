@@ -81,6 +81,16 @@ def test_a_sudo_that_wants_a_password(lab):
     lab.site("-e", "ansible_user=student").failed("--ask-become-pass")
 
 
+def test_a_host_whose_pythons_are_deleted_is_repaired_and_can_be_removed(lab):
+    before, delete = builds(), "rm /opt/gpulab/builds/*/bin/python3*"
+    HOST.sudo(delete)
+    lab.site().succeeded("was deleted", "main verified")
+    assert (builds(), small.trains(HOST), HOST.output("conda --version")[:5]) == (before, True, "conda")
+    HOST.sudo(delete)
+    lab.play("remove").succeeded()
+    assert not HOST.path("/opt/gpulab").exists()
+
+
 def test_removal_takes_all_of_it_away(lab):
     assert small.trains(HOST)
     lab.play("remove").succeeded()

@@ -114,7 +114,8 @@ def test_a_copy_without_file_times_is_no_damage_and_the_rollback_holds(lab):
     assert lab.site().succeeded("rolled back").changed == 0
     assert (builds(), live()) == (before, "previous")
     HOST.sudo("cd /opt/gpulab/envs/main/lib/python3.5; tr a b <this.py >new; mv new this.py")
-    lab.site("--check").succeeded("the rollback ends", "this.py was changed")
+    lab.site().succeeded("this.py was changed", "rolled back")
+    assert (builds(), live()) == (before, "previous")
 
 
 def test_a_pruned_stack_leaves_the_report(lab):

@@ -3,15 +3,16 @@
 import hashlib
 import json
 import threading
-from dataclasses import asdict
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from gpulab.fetch import encrypted
 from gpulab.fetch.own_files import lock_own_file
+from gpulab.host import bundle
+from gpulab.host.program import RESULT
 from gpulab.lock.lab import Lab
-from testlab.base import CONTROLLER, write
+from testlab.base import CONTROLLER
 from testlab.campus import INTERNET, PROXY_PASSWORD, Campus
 from testlab.scenarios.windows import SCENARIO as LAB
 from testlab.scenarios.windows import WINDOWS
@@ -26,33 +27,34 @@ def campus():
     server.down()
 
 
-def deliver(files, **network):
-    network = {"address": "", "proxy": "", "no_proxy": [], "ca_file": "", **network}
-    return {"gpulab.stack.deliver": {"files": files, "network": network}}
+def on_host(operation, **params):
+    WINDOWS.drive_c("standin/request.py").write_text(bundle.script(True, r"C:\gpulab", "test", operation, params))
+    return json.loads(
+        WINDOWS.cmd(r"C:\gpulab\share\gpulab_python\python -I C:\standin\request.py").partition(RESULT)[2]
+    )
 
 
-def play(*tasks):
-    claim = {"gpulab.stack.claim": {"system": True, "network": "{{ __gpulab_network }}"}}
-    tasks = [claim, *tasks, {"gpulab.stack.release": None}]
-    plays = [{"hosts": WINDOWS.name, "gather_facts": False, "roles": ["preflight"], "tasks": tasks}]
-    write(LAB.folder / "mirror.yml", json.dumps(plays))
-    return LAB.run("ansible-playbook", LAB.folder / "mirror.yml", "-v").succeeded().output
+def download(origins, sha256, is_encrypted=False, **network):
+    common = {"sha256": sha256, "outside": True, "encrypted": is_encrypted, "packages": []}
+    parcels = [{"place": f"pypi/own/{number}", "origin": each, **common} for number, each in enumerate(origins)]
+    on_host("claim", system=True)
+    network = {"proxy": "", "no_proxy": [], "ca": "", **network}
+    result = on_host("stock", parcels=parcels, alive_url="", ahead=False, network=network)
+    on_host("release")
+    return result
 
 
 def test_the_host_trusts_the_ca_that_it_is_given_and_no_other(campus):
     own = next(file for file in Lab(LAB.versions_file).file.files if file.product == "driver")
     file = lock_own_file(own)
     encrypted.encrypt(own.path, file.sha256, campus.mirror / encrypted.place_of(file.sha256))
-
-    def trusting(ca_file):
-        return deliver([asdict(file)], delivery=f"{INTERNET}/mirror", proxy=campus.proxy, ca_file=str(ca_file))
-
-    output = play(
-        trusting(WINDOWS.certificate) | {"register": "other", "failed_when": "'cannot fetch' not in other.msg"},
-        trusting(campus.ca_file) | {"register": "right", "failed_when": "right.fetched != 1"},
+    origins = [f"{INTERNET}/mirror/{encrypted.place_of(file.sha256)}"]
+    other, right = (
+        download(origins, file.sha256, True, proxy=campus.proxy, ca=each.read_text())
+        for each in (WINDOWS.certificate, campus.ca_file)
     )
-    assert PROXY_PASSWORD not in output
-    assert WINDOWS.address in campus.proxied()
+    assert ("CERTIFICATE_VERIFY_FAILED" in other["msg"], PROXY_PASSWORD in other["msg"]) == (True, False)
+    assert (right["fetched"], WINDOWS.address in campus.proxied()) == (1, True)
 
 
 def test_three_files_come_at_once_and_each_resumes_after_a_cut():
@@ -70,11 +72,9 @@ def test_three_files_come_at_once_and_each_resumes_after_a_cut():
             self.end_headers()
             self.wfile.write(content[start:] if start else content[: len(content) // 2])
 
-    sha256 = hashlib.sha256(content).hexdigest()
-    files = [{"source": "pypi", "name": f"own/{name}", "sha256": sha256} for name in "abc"]
     with ThreadingHTTPServer((CONTROLLER, 0), CutsHalfway) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        task = deliver(files, delivery=f"http://{CONTROLLER}:{server.server_port}")
-        play(task | {"register": "all", "failed_when": "all.fetched != 3"})
+        origins = [f"http://{CONTROLLER}:{server.server_port}/{name}" for name in "abc"]
+        result = download(origins, hashlib.sha256(content).hexdigest())
         server.shutdown()
-    assert resumed == [f"/pypi/own/{name}" for name in "abc"]
+    assert (result["fetched"], sorted(resumed)) == (3, ["/a", "/b", "/c"])

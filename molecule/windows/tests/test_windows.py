@@ -107,5 +107,5 @@ def test_a_removed_dll_fails_verification_despite_a_foreign_copy_on_path_and_is_
     LAB.suite(*ONLY, "-k", "cudnn_library").failed("cudnn64_8.dll is missing")
     calls = WINDOWS.installer_calls()
     LAB.site(*ONLY).succeeded("repair (bin/cudnn64_8.dll was deleted)", "native verified")
-    assert active()["cuda"] != damaged["cuda"]
+    assert active() == damaged
     assert WINDOWS.installer_calls() == calls

@@ -42,8 +42,8 @@ def test_a_rollback():
     assert keras_by_name() == "2.10.0"
 
 
-def test_pruning_frees_the_damaged_builds():
-    LAB.play("prune", *ONLY).succeeded("2 removed")
+def test_pruning_keeps_the_live_builds_and_the_previous_ones():
+    LAB.play("prune", *ONLY).succeeded("0 removed")
     record = json.loads(WINDOWS.drive_c("gpulab/records/published/native.json").read_text())
     left = {name for name in WINDOWS.builds("/wine/drive_c/gpulab") if not name.startswith("conda")}
     assert left == {*record["builds"], *record["previous"]["builds"]}

@@ -1,14 +1,22 @@
 ---
-# Even a skipped task costs a process for each host, and this does not.
-- name: Go on with the role that imported this one, if the host is ready
-  ansible.builtin.meta: end_role
-  when: not __gpulab_needs_plan and (not gpulab_plan.writes or __gpulab_claim.plan | default('') == gpulab_plan.id)
-
-- name: Prepare the host's plan, unless it has the one that is needed
+- name: Get the plan
   ansible.builtin.import_role:
     name: preflight
     tasks_from: needed
 
-- name: Reserve the host
-  ansible.builtin.include_tasks: claim.yml
-  when: gpulab_plan.writes
+- name: Go on with the role that imported this one, if the host is reserved or need not be
+  ansible.builtin.meta: end_role
+  when: not gpulab_plan.writes or __gpulab_claim.plan | default('') == gpulab_plan.id
+
+- name: Create gpulab_root and reserve the host for this run
+  gpulab.stack.claim:
+  become: "{{ gpulab_plan.become }}"
+  register: __gpulab_claim
+
+- name: Leave a machine that this run has under another name
+  ansible.builtin.meta: end_host
+  when: __gpulab_claim.second_name | default(false)
+
+- name: Plan again, since another run has changed the host meanwhile
+  ansible.builtin.include_tasks: again.yml
+  when: __gpulab_claim.stale

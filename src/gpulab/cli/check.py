@@ -15,10 +15,10 @@ from gpulab.base.version import Version
 from gpulab.catalog import Gpu, default_catalog
 from gpulab.catalog.gpus import is_named
 from gpulab.cli.common import FILE, describe
+from gpulab.frameworks.model import Target
 from gpulab.lock import left_out, model, staleness
 from gpulab.resolve import cards
 from gpulab.resolve.check import Problem, Report, check
-from gpulab.resolve.model import Target
 from gpulab.versions_file import reader
 from gpulab.versions_file.model import FRAMEWORKS, VersionsFile
 

@@ -48,8 +48,8 @@ def export_command(stack: str, file: Path, kind: str, system: OS | None, variant
     gpulab export native --format environment --os windows > environment.yml
     """
     # The network libraries would slow the start of every other command.
-    from gpulab.convert._export import FORMATS
-    from gpulab.convert._subject import subject_of
+    from gpulab.export.formats import FORMATS
+    from gpulab.export.subject import subject_of
 
     lab = Lab(file)
     if not (spec := lab.file.find(stack)):

@@ -18,14 +18,14 @@ from gpulab.report.words import printable
 from gpulab.resolve.check import check
 
 if TYPE_CHECKING:
-    from gpulab.convert._entries import Listing
-    from gpulab.convert._nearest import Imported
+    from gpulab.importing._entries import Listing
+    from gpulab.importing._nearest import Imported
 
 _PATH = click.Path(path_type=Path, readable=False)
 
 
 def _listing(file: Path | None, host: str | None, env: str | None, versions_file: Path) -> "Listing":
-    from gpulab.convert import _files, _surveyed
+    from gpulab.importing import _files, _surveyed
     from gpulab.report import _surveys
 
     if file is None and host and env:
@@ -40,7 +40,7 @@ def _listing(file: Path | None, host: str | None, env: str | None, versions_file
 
 
 def _default_name(name: str) -> str:
-    from gpulab.convert._writing import check_name
+    from gpulab.importing._writing import check_name
 
     try:
         check_name(name)
@@ -56,7 +56,7 @@ def _progress(message: str) -> None:
 
 def _as_text(found: "Imported", name: str, source: str) -> str:
     """Valid YAML as a whole, so that it can be saved as a versions file."""
-    from gpulab.convert._writing import as_yaml
+    from gpulab.importing._writing import as_yaml
 
     lines = []
     for note in found.notes:
@@ -102,9 +102,9 @@ def import_command(
     gpulab import --host gpu-01 --env /opt/anaconda3/envs/course
     """
     # The solvers would slow the start of every other command.
-    from gpulab.convert import _writing
-    from gpulab.convert._nearest import nearest
-    from gpulab.convert._trial import Trials
+    from gpulab.importing import _writing
+    from gpulab.importing._nearest import nearest
+    from gpulab.importing._trial import Trials
 
     listing = _listing(file, host, env, versions_file)
     name = _default_name(listing.name) if name is None else name.strip()

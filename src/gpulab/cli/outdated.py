@@ -16,11 +16,11 @@ from gpulab.report import words
 from gpulab.report.summary import table
 
 if TYPE_CHECKING:
-    from gpulab.convert._outdated import Outdated
+    from gpulab.outdated.checker import Outdated
 
 
 def _lines(name: str, os: OS, found: "Outdated", width: int) -> Iterator[str]:
-    from gpulab.convert._outdated import Holder
+    from gpulab.outdated.checker import Holder
 
     framework, title = found.framework, words.TITLES[found.framework.name]
     yield f"{name} on {TITLES[os]}: {title} {framework.locked}"
@@ -75,7 +75,7 @@ def outdated_command(file: Path, as_json: bool) -> None:
     gpulab outdated --json
     """
     # The solvers would slow the start of every other command.
-    from gpulab.convert._outdated import Checker
+    from gpulab.outdated.checker import Checker
 
     lab = Lab(file)
     checker, stacks = Checker(lab, current_lock(lab)), dict[str, dict[OS, object]]()

@@ -49,7 +49,7 @@ def _is_encrypted(file: File) -> bool:
 
 
 def _encrypt_earlier_files(folder: Path, sums: dict[str, str]) -> dict[str, str]:
-    """gpulab 0.1.0 wrote private files as they are. Returns the sums that hold now."""
+    """An older mirror holds private files as they are. Returns the sums that hold now."""
     found = dict(sums)
     for place in (each for each in sums if each.startswith(("files/", "index/"))):
         if (folder / place).is_file() and hash_file(folder / place) == sums[place]:

@@ -69,7 +69,7 @@ class Network:
         if self.pytorch_index:
             wanted[PYTORCH_VARIABLE] = self.pytorch_index
         if self.ca:
-            from gpulab.fetch.sources import trusted_certificates
+            from gpulab.fetch.connection import trusted_certificates
 
             bundle = scratch / f"gpulab-ca-{fingerprint(self.ca)}.pem"
             write_atomically(bundle, f"{Path(trusted_certificates()).read_text(errors='replace')}\n{self.ca}")

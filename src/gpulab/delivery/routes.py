@@ -82,7 +82,7 @@ class Routes:
         return "" if has_secret(address := str(self.store.origin(file))) else address
 
     def _private_place(self, file: File) -> str:
-        """A mirror that gpulab 0.1.0 wrote holds private files as they are, so they are safe only behind https."""
+        """An older mirror holds private files as they are, so they are safe only behind https."""
         place = encrypted.place_of(file.sha256)
         if size_of(self.store.in_mirror(place)) or not size_of(self.store.in_mirror(file.place)):
             return place

@@ -11,7 +11,7 @@ import requests
 from gpulab.base.errors import GpulabError
 from gpulab.base.files import hash_file
 from gpulab.base.secrets import hidden
-from gpulab.fetch import sources
+from gpulab.fetch import connection
 
 ATTEMPTS = 5
 
@@ -39,8 +39,8 @@ def _failure(url: str, error: Exception) -> str:
 
 def size_of(url: str) -> int:
     """The size of a file by its server's word, or 0. An address that is signed for GET refuses HEAD."""
-    options = {"headers": {"Accept-Encoding": "identity"}, "stream": True, "timeout": sources.BRIEF_TIMEOUT}
-    with suppress(requests.RequestException, ValueError), sources.session(attempts=2) as client:
+    options = {"headers": {"Accept-Encoding": "identity"}, "stream": True, "timeout": connection.BRIEF_TIMEOUT}
+    with suppress(requests.RequestException, ValueError), connection.session(attempts=2) as client:
         for method in ("HEAD", "GET"):
             with client.request(method, url, **options) as answer:  # type: ignore[arg-type]
                 if answer.ok and (size := int(answer.headers.get("Content-Length", 0))):
@@ -55,7 +55,10 @@ class _CutError(requests.RequestException):
 def _attempt(url: str, partial: Path, advance: Callable[[int], None]) -> str:
     have = partial.stat().st_size if partial.exists() else 0
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
-    with sources.session() as client, client.get(url, headers=headers, stream=True, timeout=sources.TIMEOUT) as answer:
+    with (
+        connection.session() as client,
+        client.get(url, headers=headers, stream=True, timeout=connection.TIMEOUT) as answer,
+    ):
         if answer.status_code == 416:  # Nothing is left to send. The hash will tell whether the file is whole.
             return hash_file(partial)
         answer.raise_for_status()

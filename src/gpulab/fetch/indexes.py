@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from gpulab.base.errors import GpulabError, NotOfferedError
-from gpulab.fetch import PYTORCH_VARIABLE, sources
+from gpulab.fetch import PYTORCH_VARIABLE, simple_index, sources
 from gpulab.fetch.file import File
 
 if TYPE_CHECKING:
@@ -29,8 +29,8 @@ class Index:
     def files(self, project: str) -> "list[DistributionPackage]":
         if self.variant:
             title = f"PyTorch's index for {self.variant}"
-            return sources.files_in(self.url, project, title, _PYTORCH_SETTING, brief=True)
-        return sources.files_in(self.url, project, f"The index for {project}", "its address under 'indexes'")
+            return simple_index.files_in(self.url, project, title, _PYTORCH_SETTING, brief=True)
+        return simple_index.files_in(self.url, project, f"The index for {project}", "its address under 'indexes'")
 
     def file(self, project: str, name: str, sha256: str, size: int) -> File:
         source = "pytorch" if self.variant else "index"

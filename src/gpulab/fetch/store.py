@@ -25,6 +25,7 @@ from gpulab.fetch.download import download
 from gpulab.fetch.file import File
 from gpulab.fetch.indexes import PYTORCH_ADVICE, own_index, pytorch_index
 from gpulab.fetch.own_files import locked_name
+from gpulab.fetch.settings import CHANNEL
 from gpulab.resolve.vendor import how_to_supply
 from gpulab.versions_file.model import OwnFile
 
@@ -216,7 +217,7 @@ class Store:
             return own.path
         if self.mirror:
             return self.in_mirror(file.place)
-        if file.source == sources.CHANNEL:
+        if file.source == CHANNEL:
             return sources.channel_url() + file.name
         for offer in self.offers(file):
             if offer.filename == file.base_name:

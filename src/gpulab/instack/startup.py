@@ -12,7 +12,7 @@ if MYPY:
 
 WINDOWS = os.name == "nt"
 _handles = []  # type: List[Any]
-# The settings of the first release have neither FRAMEWORK nor GPU.
+# The settings in an older build may have neither FRAMEWORK nor GPU.
 _FRAMEWORK = getattr(settings, "FRAMEWORK", "tensorflow")
 _MODULES = {"tensorflow": "tensorflow", "pytorch": "torch", "jax": "jax"}
 # The libraries of NVIDIA's wheels, each after those that it depends on.

@@ -16,9 +16,9 @@ from gpulab.fetch import sources
 from gpulab.fetch.download import size_of
 from gpulab.fetch.file import File, Files
 from gpulab.fetch.store import PARALLEL_DOWNLOADS, Store
+from gpulab.frameworks.model import Stack
 from gpulab.lock import hashes, pypi
 from gpulab.lock.model import LockedStack
-from gpulab.resolve.model import Stack
 
 
 def _has_one_of(file: File, digests: set[str], store: Store) -> bool:

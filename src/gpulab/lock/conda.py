@@ -9,10 +9,12 @@ import rattler
 from rattler.exceptions import GatewayError, InvalidChannelError, InvalidMatchSpecError, SolverError
 
 from gpulab.base.errors import GpulabError, InputError, NotOfferedError
+from gpulab.base.secrets import hidden
 from gpulab.base.systems import OLDEST_GLIBC, OS
 from gpulab.base.version import Version
 from gpulab.fetch import sources
 from gpulab.fetch.file import File, Files
+from gpulab.fetch.settings import CHANNEL
 
 _SUBDIRS = {"linux": "linux-64", "windows": "win-64"}
 _HOST = {"linux": {"__unix": "0", "__linux": "5.4", "__glibc": str(OLDEST_GLIBC)}, "windows": {"__win": "10"}}
@@ -67,7 +69,7 @@ class Solver:
                 )
             )
         except SolverError as error:
-            reason = "\n".join(sources.without_secrets(str(error)).splitlines()[:12])
+            reason = "\n".join(hidden(str(error)).splitlines()[:12])
             raise UnsolvableError(f"conda-forge cannot supply {', '.join(specs)}.\n{reason}\n") from None
         except InvalidMatchSpecError as error:
             raise InputError(f"An entry of 'conda_packages' cannot be read: {error}.", "Mend its version.") from None
@@ -91,7 +93,7 @@ class Solver:
 
 def _unreachable(error: Exception) -> GpulabError:
     return GpulabError(
-        f"conda-forge did not answer: {sources.without_secrets(str(error))}.",
+        f"conda-forge did not answer: {hidden(str(error))}.",
         "Check the network, the proxy, and the mirror in your .condarc.",
     )
 
@@ -101,8 +103,7 @@ def as_files(records: Records) -> Files:
         if not record.sha256:
             raise NotOfferedError(f"conda-forge gives no SHA-256 for {record.file_name}.", "Choose another version.")
     return tuple(
-        File(sources.CHANNEL, f"{each.subdir}/{each.file_name}", (each.sha256 or b"").hex(), each.size or 0)
-        for each in records
+        File(CHANNEL, f"{each.subdir}/{each.file_name}", (each.sha256 or b"").hex(), each.size or 0) for each in records
     )
 
 

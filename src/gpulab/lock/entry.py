@@ -16,11 +16,11 @@ from gpulab.cuda import wheels
 from gpulab.fetch.file import Files
 from gpulab.fetch.own_files import lock_own_file
 from gpulab.fetch.store import Store
+from gpulab.frameworks.model import Stack, Target, has_errors
 from gpulab.lock import agreement, conda, environment, flaws, packages, private, pypi, staleness, tested, toolkit
 from gpulab.lock.environment import NoReleaseError, Release
 from gpulab.lock.model import LockedStack
 from gpulab.resolve.judge import evaluate
-from gpulab.resolve.model import Stack, Target, has_errors
 
 
 @dataclass(frozen=True)

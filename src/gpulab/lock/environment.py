@@ -17,21 +17,9 @@ from gpulab.fetch.file import File, Files
 from gpulab.fetch.indexes import Index, own_index, pytorch_index
 from gpulab.fetch.own_files import lock_own_file
 from gpulab.frameworks import pins
-from gpulab.frameworks.tensorflow.fill import FLAVOURS
+from gpulab.frameworks.model import Stack, Target
 from gpulab.lock import conda, flaws, pypi
-from gpulab.resolve.model import Stack, Target
 from gpulab.versions_file.model import OwnFile
-
-__all__ = [
-    "FLAVOURS",
-    "OLD_PIP",
-    "Release",
-    "build_request",
-    "find_release",
-    "keras_version",
-    "lock_python",
-    "wheel_files",
-]
 
 # Installs into every Python from 3.5 on, and knows the manylinux_2_x tags.
 OLD_PIP = "pip==20.3.4"

@@ -8,8 +8,8 @@ from gpulab.base.version import Version
 from gpulab.catalog import BrokenPackage
 from gpulab.cuda.wheels import is_for_gpus
 from gpulab.frameworks import pins
+from gpulab.frameworks.model import Stack, Target
 from gpulab.lock.model import LockedStack
-from gpulab.resolve.model import Stack, Target
 
 
 def known(stack: Stack, version: Version, target: Target) -> list[BrokenPackage]:

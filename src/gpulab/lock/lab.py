@@ -15,12 +15,12 @@ from gpulab.base.files import write_atomically
 from gpulab.base.systems import OS, SYSTEMS
 from gpulab.catalog import Catalog, default_catalog
 from gpulab.fetch.file import File, Files
+from gpulab.frameworks.model import Target
 from gpulab.lock import model, staleness
 from gpulab.lock.left_out import Place
 from gpulab.lock.model import Lock, LockedStack
 from gpulab.resolve import cards
 from gpulab.resolve.check import Report, check
-from gpulab.resolve.model import Target
 from gpulab.versions_file import reader
 from gpulab.versions_file.model import VersionsFile
 

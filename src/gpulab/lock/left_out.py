@@ -8,9 +8,9 @@ import re
 
 from gpulab.base.systems import OS
 from gpulab.fetch import PYTORCH_VARIABLE
+from gpulab.frameworks.model import Stack
 from gpulab.lock.model import Lock, LockedStack
 from gpulab.resolve.check import Report
-from gpulab.resolve.model import Stack
 
 Place = tuple[str, OS]  # A stack's name, and one of its systems.
 

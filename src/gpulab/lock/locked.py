@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
+from gpulab.frameworks.model import Finding, Stack, Target
 from gpulab.frameworks.registry import BY_KEY
 from gpulab.lock.model import LockedStack
 from gpulab.resolve import guests, variants
 from gpulab.resolve.judge import machine_findings
-from gpulab.resolve.model import Finding, Stack, Target
 from gpulab.versions_file.model import StackSpec
 
 

@@ -11,9 +11,9 @@ from pathlib import Path
 from packaging.version import Version as PackageVersion
 
 from gpulab.frameworks.base import GRACE
+from gpulab.frameworks.model import Stack, Target
 from gpulab.lock import bounds, environment, pypi, tested
 from gpulab.lock.environment import Release
-from gpulab.resolve.model import Stack, Target
 
 AS_OF_NOTE = "Its packages are those of its 'as_of'"
 _UNDATED_NOTE = "The package index gives no upload times, so dependencies are today's, within known limits."

@@ -11,8 +11,8 @@ from packaging.utils import canonicalize_name
 from gpulab.base.errors import NotOfferedError
 from gpulab.fetch import sources
 from gpulab.fetch.indexes import Index
+from gpulab.frameworks.model import Stack
 from gpulab.lock import pypi
-from gpulab.resolve.model import Stack
 
 
 def _public_dependencies(

@@ -21,10 +21,11 @@ from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel
 from uv import find_uv_bin
 
 from gpulab.base.errors import GpulabError, NotOfferedError
+from gpulab.base.secrets import hidden
 from gpulab.base.systems import OLDEST_GLIBC, OS
 from gpulab.base.text import listed
 from gpulab.base.version import Version
-from gpulab.fetch import sources
+from gpulab.fetch import connection, sources
 from gpulab.fetch.file import File
 from gpulab.fetch.indexes import Index
 
@@ -171,7 +172,7 @@ def _names(pattern: str, report: str) -> set[str]:
 
 def _refusal(report: str, wheelless: set[str], asked: set[str]) -> GpulabError:
     report = re.sub(r"(?m)^warning: .*\n", "", report)
-    reason = " ".join(sources.without_secrets(re.split(r"\bhint:", report)[0]).split()).removeprefix("error: ")
+    reason = " ".join(hidden(re.split(r"\bhint:", report)[0]).split()).removeprefix("error: ")
     if "No solution found" not in reason:
         return GpulabError(f"uv failed: {reason}", "Check the network, the proxy, and pip's index-url setting.")
     # To uv, an index that turns it away is one that lacks the package. Only a hint tells the two apart.
@@ -238,7 +239,7 @@ def _compile(request: Request, from_source: set[str], cache_folder: Path) -> sub
     # The user's UV_* settings would change the result, but for those that say how to connect.
     kept = ("UV_HTTP_", "UV_NATIVE_TLS", "UV_SYSTEM_CERTS", "UV_INSECURE_HOST")
     environment = {key: value for key, value in os.environ.items() if key[:3] != "UV_" or key.startswith(kept)}
-    environment["SSL_CERT_FILE"] = sources.trusted_certificates()
+    environment["SSL_CERT_FILE"] = connection.trusted_certificates()
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "uv.toml").write_text("\n".join(settings))
         if request.indexes:

@@ -6,13 +6,13 @@ from gpulab.base.files import fingerprint
 from gpulab.base.systems import OS
 from gpulab.cuda import Provider
 from gpulab.fetch.own_files import lock_own_file, locked_name
+from gpulab.frameworks.model import Stack, Target
 from gpulab.lock import flaws
 from gpulab.lock.hashes import are_met
 from gpulab.lock.model import Lock, LockedStack
 from gpulab.resolve import vendor
 from gpulab.resolve.check import Report
 from gpulab.resolve.fill import fill
-from gpulab.resolve.model import Stack, Target
 from gpulab.versions_file.model import OwnFile, StackSpec
 
 

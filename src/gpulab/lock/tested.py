@@ -9,8 +9,8 @@ from packaging.version import Version as PackageVersion
 
 from gpulab.base.version import Version
 from gpulab.catalog import TestedPackages
+from gpulab.frameworks.model import Stack, Target
 from gpulab.lock import pypi
-from gpulab.resolve.model import Stack, Target
 
 # Frameworks depend on these only to download files and read pictures, and their old releases are unsafe.
 ALWAYS_CURRENT = frozenset({"certifi", "chardet", "charset-normalizer", "idna", "pillow", "pip", "requests", "urllib3"})

@@ -10,12 +10,9 @@ from gpulab.cuda import Provider
 from gpulab.fetch import sources
 from gpulab.fetch.file import File, Files
 from gpulab.fetch.own_files import as_file
-from gpulab.frameworks.tensorflow.framework import FIRST_TO_NEED_PTXAS
+from gpulab.frameworks.model import Stack, Target
 from gpulab.lock import conda
 from gpulab.resolve import vendor
-from gpulab.resolve.model import Stack, Target
-
-__all__ = ["FIRST_TO_NEED_PTXAS", "LockedCuda", "lock_cuda", "needs_zlib"]
 
 _LIBRARIES = ("libcublas", "libcufft", "libcurand", "libcusolver", "libcusparse", "cuda-cupti", "cuda-nvrtc")
 # nvcc accepts only some versions of g++, so the toolkit has its own. Programs that it builds run on glibc 2.28 on.

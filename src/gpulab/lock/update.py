@@ -14,6 +14,7 @@ from gpulab.base.text import listed
 from gpulab.fetch import sources
 from gpulab.fetch.indexes import own_index, pytorch_index, pytorch_mirror
 from gpulab.fetch.store import Store
+from gpulab.frameworks.model import Stack, Target
 from gpulab.lock import completion, conda, left_out, locked, pypi, staleness
 from gpulab.lock.entry import EntryLocker, Upgrade
 from gpulab.lock.model import Lock, LockedStack, Tools
@@ -21,7 +22,6 @@ from gpulab.lock.tools import lock_tools
 from gpulab.resolve import cards
 from gpulab.resolve.check import Report
 from gpulab.resolve.judge import judge
-from gpulab.resolve.model import Stack, Target
 from gpulab.versions_file.model import VersionsFile
 
 

@@ -12,8 +12,9 @@ from typing import Literal, NamedTuple
 import requests
 
 from gpulab.base.errors import InputError
+from gpulab.base.secrets import hidden
 from gpulab.catalog import Catalog, VendorFile
-from gpulab.fetch import sources
+from gpulab.fetch import connection
 
 _CHUNK = 1 << 20
 
@@ -49,14 +50,14 @@ def check(file: VendorFile, hashes: bool, stop: threading.Event) -> Outcome:
     headers = {"Accept-Encoding": "identity"}
     try:
         with (
-            sources.session() as client,
-            client.get(file.url, headers=headers, stream=True, timeout=sources.TIMEOUT) as answer,
+            connection.session() as client,
+            client.get(file.url, headers=headers, stream=True, timeout=connection.TIMEOUT) as answer,
         ):
             if complaint := _complaint(file, answer):
                 return Outcome("FAILED", complaint)
             return _compare(file, answer.iter_content(_CHUNK), stop) if hashes else Outcome("answers")
     except (requests.RequestException, ValueError) as error:
-        return Outcome("FAILED", sources.without_secrets(str(error)))
+        return Outcome("FAILED", hidden(str(error)))
 
 
 def _complaint(file: VendorFile, answer: requests.Response) -> str:
@@ -64,7 +65,7 @@ def _complaint(file: VendorFile, answer: requests.Response) -> str:
         return f"the server answered {answer.status_code}"
     # A login form, or the front page, comes with a 200.
     if answer.headers.get("Content-Type", "").lower().startswith("text/html"):
-        return f"it leads to a web page, {sources.without_secrets(answer.url)}"
+        return f"it leads to a web page, {hidden(answer.url)}"
     length = answer.headers.get("Content-Length", "")
     return _wrong_size(file, int(length)) if length.isdigit() else ""
 

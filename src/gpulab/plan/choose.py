@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 
 from gpulab.base.errors import GpulabError
 from gpulab.base.systems import TITLES
+from gpulab.frameworks.model import Finding, Stack, error, has_errors
 from gpulab.lock import locked
 from gpulab.lock.model import LockedStack
 from gpulab.plan.host import Host
 from gpulab.resolve import cards
 from gpulab.resolve.check import locate
 from gpulab.resolve.judge import evaluate, with_fixes
-from gpulab.resolve.model import Finding, Stack, error, has_errors
 from gpulab.versions_file.model import StackSpec
 
 _OTHERWISE = "Give this host other stacks with gpulab_stacks."

@@ -12,7 +12,7 @@ from gpulab.catalog import Catalog, Gpu
 from gpulab.host.steps import Package
 from gpulab.plan import smi
 from gpulab.plan.records import as_on_disk, pass_key, passes_by_name
-from gpulab.plan.steps import Description
+from gpulab.plan.steps import Description, Pass
 
 RECORD_FORMAT = 1
 Record = dict[str, Any]
@@ -75,7 +75,7 @@ class HostFacts:
     installer_jobs: list[str] = field(default_factory=list)  # Installers whose result nobody has read.
     # gpulab's own records
     builds: dict[str, str] = field(default_factory=dict)  # Complete builds, each with its damage or "".
-    passes: dict[str, Record] = field(default_factory=dict)  # The last verification of each build under each name.
+    passes: dict[str, Pass] = field(default_factory=dict)  # The last verification of each build under each name.
     published: dict[str, Record] = field(default_factory=dict)
     hooks: dict[str, dict[str, str]] = field(default_factory=dict)  # By build and path: the hash of each hook.
     # The damaged builds that can be repaired where they are, each with the packages that have to be sent for that.
@@ -123,5 +123,5 @@ class HostFacts:
         """Intact, or about to be repaired."""
         return self.intact(build) or build in self.mendable
 
-    def last_verification(self, stack: Description) -> Record:
+    def last_verification(self, stack: Description) -> Pass:
         return self.passes.get(pass_key(stack["env"], stack["name"]), {})

@@ -10,6 +10,7 @@ from gpulab.base.text import listed
 from gpulab.base.version import Version
 from gpulab.catalog import Catalog, Gpu
 from gpulab.catalog.gpus import is_named, is_passed_through
+from gpulab.frameworks.model import Target
 from gpulab.lock.model import Lock
 from gpulab.plan.checkout import Checkout
 from gpulab.plan.facts import HostFacts
@@ -17,7 +18,6 @@ from gpulab.plan.paths import Paths
 from gpulab.plan.settings import Settings
 from gpulab.plan.steps import Description
 from gpulab.resolve.drivers import minimum_for_cuda
-from gpulab.resolve.model import Target
 from gpulab.versions_file.model import VersionsFile
 
 OLDEST_WINDOWS = Version("10.0")

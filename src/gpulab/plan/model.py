@@ -105,7 +105,9 @@ class Plan:
     def switches_for(self, stacks: Collection[str], waiting: Collection[str]) -> list[SwitchStep]:
         """`waiting` are builds that could not be verified yet. The host's CUDA moves only with its stack."""
         named = [step for step in self.switches if step["record"]["stack"]]
-        moving = [step for step in named if step["name"] in stacks and set(waiting).isdisjoint(step["record"]["builds"])]
+        moving = [
+            step for step in named if step["name"] in stacks and set(waiting).isdisjoint(step["record"]["builds"])
+        ]
         staying, going = ({step["record"]["stack"]["env"] for step in each} for each in (named, moving))
         shared = (step for step in self.switches if step not in named and stacks)
         return moving + [step for step in shared if (staying - going).isdisjoint(step["record"]["builds"])]

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Any
 
+from gpulab.plan.steps import Pass
+
 Record = dict[str, Any]
 
 
@@ -37,7 +39,7 @@ def pass_key(build: str, name: str) -> str:
     return f"{build}.{name.lower()}"
 
 
-def passes_by_name(passes: Mapping[str, Record], published: Mapping[str, Record]) -> dict[str, Record]:
+def passes_by_name(passes: Mapping[str, Pass], published: Mapping[str, Record]) -> dict[str, Pass]:
     """A pass that is stored under a build alone does not say whose checks passed, so its names are verified again."""
     stacks = (each for record in published.values() for each in (record["stack"], record["previous"]) if each)
     unnamed = {pass_key(each["env"], each["name"]): passes[each["env"]] for each in stacks if each["env"] in passes}

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from gpulab.base.text import listed, size
 from gpulab.host.steps import Params
-from gpulab.plan.steps import SwitchStep
+from gpulab.plan.steps import Pass, SwitchStep
 
 Row = dict[str, Any]
 State = Literal["ok", "notice", "skipped", "behind", "drift", "reboot", "failed"]
@@ -23,7 +23,7 @@ def rolled_back(stack: str) -> Row:
     return row(stack, ROLLED_BACK, "It stays so until its lock changes.", "behind")
 
 
-def as_recorded(stack: str, verification: Params, held: bool = False) -> Row:
+def as_recorded(stack: str, verification: Pass, held: bool = False) -> Row:
     """A live stack's row, from the host's record of its last verification."""
     if verification.get("failed"):
         return row(stack, verification["result"], verification["advice"], "failed")

@@ -40,6 +40,20 @@ class SmokeTest(TypedDict):
     text: str
 
 
+class Pass(TypedDict, total=False):
+    """A host's record of a build's last verification under one name, whether it passed or not."""
+
+    seen: dict[str, Any]  # It holds for as long as these stay as they were.
+    again: bool  # It is to be repeated all the same.
+    result: str
+    advice: str
+    failed: list[str]  # The names of the checks.
+    barred: bool  # The name may not move to the build.
+    suspect: bool  # The build's files are to be read in full.
+    packages: list[str]  # This and the next are for gpulab-doctor.
+    smoke_test: str
+
+
 class Asked(TypedDict):
     """What the versions file adds to the verification of one build."""
 
@@ -47,7 +61,7 @@ class Asked(TypedDict):
     smoke_test: SmokeTest | None
     digest: str  # Empty if it adds nothing.
     role: Role
-    before: dict[str, Any]  # The record of its last verification under this name, if it had one.
+    before: Pass  # Empty if it had none.
 
 
 class Expected(TypedDict):

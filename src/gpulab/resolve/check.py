@@ -7,11 +7,11 @@ from typing import Any
 from gpulab.base.systems import OS, SYSTEMS, TITLES
 from gpulab.base.text import listed
 from gpulab.catalog import Catalog, Gpu
+from gpulab.frameworks.model import Finding, Stack, Target, has_errors, warning
 from gpulab.frameworks.registry import BY_KEY
 from gpulab.resolve import cards, env
 from gpulab.resolve.fill import fill
 from gpulab.resolve.judge import evaluate, judge, machine_findings, newest
-from gpulab.resolve.model import Finding, Stack, Target, has_errors, warning
 from gpulab.versions_file.model import StackSpec, VersionsFile
 
 

@@ -7,8 +7,8 @@ from gpulab.base.systems import OS, TITLES
 from gpulab.base.text import listed
 from gpulab.base.version import Version
 from gpulab.catalog import Catalog, Gpu
+from gpulab.frameworks.model import Finding, Stack, Target, error
 from gpulab.resolve.hardware import runs_from_ptx
-from gpulab.resolve.model import Finding, Stack, Target, error
 from gpulab.versions_file.model import DriverPolicy
 
 

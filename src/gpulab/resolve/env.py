@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gpulab.resolve.model import Finding, error
+from gpulab.frameworks.model import Finding, error
 from gpulab.versions_file.model import StackSpec
 
 # A word of a variable's name. PGPASSWORD is one, and TOKENIZERS and MAX_TOKENS are none.

@@ -9,9 +9,9 @@ from gpulab.base.version import Version
 from gpulab.cuda import wheels
 from gpulab.frameworks import pins
 from gpulab.frameworks.base import Framework
+from gpulab.frameworks.model import Finding, Stack, Target, warning
 from gpulab.frameworks.registry import BY_KEY
 from gpulab.resolve import drivers, hardware
-from gpulab.resolve.model import Finding, Stack, Target, warning
 from gpulab.versions_file.model import StackSpec
 
 

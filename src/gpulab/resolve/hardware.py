@@ -7,9 +7,7 @@ from gpulab.base.text import listed
 from gpulab.base.version import Version
 from gpulab.catalog import Evidence, Gpu, PublishedBuild
 from gpulab.cuda import BLACKWELL, FIRST_CUDNN_WITHOUT_PASCAL, KEPLER, TURING, VOLTA
-from gpulab.resolve.model import Finding, Stack, Target, error, warning
-
-__all__ = ["BLACKWELL", "FIRST_CUDNN_WITHOUT_PASCAL", "KEPLER", "TURING", "VOLTA", "findings", "runs_from_ptx"]
+from gpulab.frameworks.model import Finding, Stack, Target, error, warning
 
 
 def findings(stack: Stack, target: Target) -> Iterator[Finding]:

@@ -8,12 +8,12 @@ from typing import Any
 from gpulab.base.systems import TITLES
 from gpulab.base.text import listed
 from gpulab.base.version import Version
-from gpulab.cuda import Provider
+from gpulab.cuda import Provider, cuda_serves
 from gpulab.frameworks.base import Framework
+from gpulab.frameworks.model import Finding, Stack, Target, has_errors
 from gpulab.frameworks.registry import BY_KEY, KERAS_FALLBACK
 from gpulab.resolve import drivers, guests, hardware, software, variants
 from gpulab.resolve.fill import fill
-from gpulab.resolve.model import Finding, Stack, Target, has_errors
 from gpulab.versions_file.model import DriverPolicy, StackSpec
 
 _PINS = ("keras", "python", "cuda", "cudnn", "cuda_source")
@@ -71,7 +71,7 @@ def _later_cudas(spec: StackSpec, target: Target) -> list[Version]:
     if not (target.gpus and stack and stack.cuda and stack.provider.has_toolkit):
         return []
     series = sorted({release.version.series for release in target.catalog.cuda_releases})
-    return [each for each in series if each > stack.cuda and software.cuda_serves(stack.cuda, each)]
+    return [each for each in series if each > stack.cuda and cuda_serves(stack.cuda, each)]
 
 
 def _named(stack: Stack, dropped: tuple[str, ...]) -> dict[str, Version | None]:

@@ -5,13 +5,10 @@ from collections.abc import Iterator
 from gpulab.base.systems import TITLES
 from gpulab.base.text import listed
 from gpulab.base.version import Version
-from gpulab.cuda import Provider, cuda_serves
+from gpulab.cuda import Provider
 from gpulab.frameworks import pins
-from gpulab.frameworks.tensorflow.rules import cudnn_serves
+from gpulab.frameworks.model import Finding, Stack, Target, error, has_errors, warning
 from gpulab.resolve import vendor
-from gpulab.resolve.model import Finding, Stack, Target, error, has_errors, warning
-
-__all__ = ["FIRST_CONDA_CUDA", "OLDEST_PYTHON", "cuda_serves", "cudnn_serves", "findings"]
 
 OLDEST_PYTHON = Version("3.5")
 FIRST_CONDA_CUDA = Version("9.2")

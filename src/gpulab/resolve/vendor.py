@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 from gpulab.base.systems import OS
 from gpulab.base.version import Version
 from gpulab.catalog import VendorFile
-from gpulab.resolve.model import FIRST_COMPATIBLE_CUDA, Stack, Target
+from gpulab.cuda import FIRST_COMPATIBLE_CUDA
+from gpulab.frameworks.model import Stack, Target
 from gpulab.versions_file.model import OwnFile
 
 Supplied = OwnFile | VendorFile

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from gpulab.base.version import Version, leading_version
+from gpulab.cuda import cuda_serves
 from gpulab.frameworks import found
 from gpulab.frameworks.base import Framework
 from gpulab.frameworks.registry import BY_KEY
-from gpulab.resolve import software
 from gpulab.survey._machine import (
     CUDAS,
     CUDNNS,
@@ -29,7 +29,7 @@ def _with_toolkit(framework: Framework, version: Version, environment: Environme
         return Verdict.CANNOT, "it is compiled for AVX, which this CPU lacks."
     own_cudas, own_cudnns = own_versions(environment, CUDAS), own_versions(environment, CUDNNS)
     cudas, cudnns = (newest_first(each.version for each in kind) for kind in (machine.toolkits, machine.cudnns))
-    cuda = next((each for each in own_cudas + cudas if software.cuda_serves(stack.build.cuda, each)), None)
+    cuda = next((each for each in own_cudas + cudas if cuda_serves(stack.build.cuda, each)), None)
     if cuda is None:
         return lacking("CUDA", stack.build.cuda, own_cudas, cudas)
     # Without its header, a cuDNN on Windows shows only its major version.

@@ -11,9 +11,9 @@ from gpulab.base.systems import OS
 from gpulab.base.text import Decoded, listed
 from gpulab.base.version import Version, leading_version
 from gpulab.catalog import Catalog, Gpu
+from gpulab.frameworks.model import Finding, Stack, Target
 from gpulab.resolve import drivers
 from gpulab.resolve.judge import evaluate
-from gpulab.resolve.model import Finding, Stack, Target
 from gpulab.survey._model import Environment, Installed, Verdict
 from gpulab.versions_file import reader
 

@@ -8,13 +8,14 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from statistics import fmean
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from gpulab.base.errors import GpulabError, InputError
 from gpulab.base.text import listed, size
 from gpulab.instack import frameworks
 from gpulab.instack.benchmark import BUSY_MIB, BUSY_PERCENT, MARK
 from gpulab.instack.frameworks import needs_gpu
+from gpulab.verify.seen import Stage
 from gpulab.verify.taken import was_kept_out
 
 Json = Mapping[str, Any]
@@ -38,7 +39,7 @@ class Device:
 @dataclass(frozen=True)
 class Benchmark:
     stack: str
-    tensorflow: str  # The framework's version. The field has its name from the first release.
+    tensorflow: str  # The framework's version. Saved results know it by this name.
     data: Literal["generated", "mnist"]
     steps: int
     devices: list[Device]  # The GPUs, then the CPU.
@@ -123,7 +124,7 @@ def _device(kind: Kind, seen: Json) -> Device:
     if "busy" in seen:
         return Device(kind, name, skipped=f"busy: {seen['busy']}.")
     if "error" in seen:
-        if was_kept_out(seen):
+        if was_kept_out(cast(Stage, seen)):
             return Device(kind, name, skipped="busy: another job took it during the run.")
         return Device(kind, name, skipped=_FAILED + " ".join(seen["error"].split())[:600])
     if "runs" not in seen:

@@ -1,10 +1,9 @@
 """What follows from a verdict: whether the name may have the build, how the run ends, and what the host records."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 from gpulab.plan.stacks.verification import with_digest
-from gpulab.plan.steps import Asked, VerifyStep
+from gpulab.plan.steps import Asked, Pass, VerifyStep
 from gpulab.verify.result import Check, Verdict
 from gpulab.verify.users_code import SMOKE_TEST
 
@@ -18,7 +17,7 @@ class Outcome:
     result: str
     stops: bool  # The host goes no further.
     waits: bool  # The name stays on its old build for now, and nothing is wrong.
-    record: dict[str, Any] | None  # None leaves the host's record as it is.
+    record: Pass | None  # None leaves the host's record as it is.
 
     @property
     def fails_later(self) -> bool:
@@ -55,7 +54,7 @@ def outcome(verdict: Verdict, step: VerifyStep, build: str) -> Outcome:
     result = verdict.live_result if kept else WAITING if waits else NOT_CHECKED if unproven else verdict.result
     # A build that has failed in the same way from its start would only be built again to no end.
     is_new_failure = failed != before.get("failed") if before else role == "live"
-    record = {
+    record: Pass = {
         # After a failure, the cards are remembered as they were when all was well.
         "seen": with_digest(before["seen"] if failed and before else step["expect"]["seen"], asked["digest"]),
         "again": bool(failed) or verdict.busy,
@@ -64,7 +63,6 @@ def outcome(verdict: Verdict, step: VerifyStep, build: str) -> Outcome:
         "failed": failed,
         "barred": waits or (bool(failed) and not kept),
         "suspect": bool(failed) and (is_new_failure or not step["record"]),
-        # For gpulab-doctor.
         "packages": asked["packages"],
         "smoke_test": "".join(check.detail for check in verdict.failures if check.name == SMOKE_TEST),
     }

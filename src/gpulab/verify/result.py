@@ -1,13 +1,11 @@
 """A check, and the verdict that a stack's checks make."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from gpulab.base.text import listed
 
-Json = Mapping[str, Any]
 REPAIR = "Run site.yml to build the stack again."
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from gpulab.base.text import listed
 from gpulab.instack.imports import Outcome
 from gpulab.instack.programs import ending
-from gpulab.verify.result import Check, Json, busy
+from gpulab.verify.result import Check, busy
+from gpulab.verify.seen import Import, Seen, SmokeTest
 from gpulab.verify.taken import NO_ROOM, lacked_room
 
 SMOKE_TEST = "smoke test"
@@ -13,7 +14,7 @@ _WARNINGS = {Outcome.NO_DISPLAY: "a display", Outcome.NO_HOME: "the user's home 
 _QUIET = {Outcome.IMPORTED: "imported", Outcome.NO_MODULES: "no Python module", Outcome.ABSENT: "not in this build"}
 
 
-def _failed_import(result: Json, driver_may_lack: bool) -> Check:
+def _failed_import(result: Import, driver_may_lack: bool) -> Check:
     package, outcome = result["package"], Outcome(result["outcome"])
     name, message = f"import of {package}", f"the package {result['message']}"
     if outcome in _WARNINGS:
@@ -24,7 +25,7 @@ def _failed_import(result: Json, driver_may_lack: bool) -> Check:
     return Check(name, "failed", f"{message} {fix} To go on without this check, add {package} to skip_imports.", True)
 
 
-def _smoke_test(done: Json) -> Check:
+def _smoke_test(done: SmokeTest) -> Check:
     if done["status"] == 0:
         return Check(SMOKE_TEST, "passed", "it ended with status 0")
     if lacked_room(done["output"], done.get("cards", [])):
@@ -36,7 +37,7 @@ def _smoke_test(done: Json) -> Check:
     return Check(SMOKE_TEST, "failed", f"the smoke test fails: {ending(done['status'])}. {printed}".strip(), True)
 
 
-def checks(seen: Json, needs_gpu: bool, has_gpu: bool) -> Iterator[Check]:
+def checks(seen: Seen, needs_gpu: bool, has_gpu: bool) -> Iterator[Check]:
     results = seen.get("imports", [])
     names = {kind: [each["package"] for each in results if Outcome(each["outcome"]) is kind] for kind in _QUIET}
     if quiet := [f"{_QUIET[kind]}: {listed(found)}" for kind, found in names.items() if found]:

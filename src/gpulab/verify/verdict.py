@@ -3,6 +3,8 @@
 A stack with no overlay is judged with the standard library alone, since `scripts/test gpu` has nothing else.
 """
 
+from __future__ import annotations
+
 import json
 import math
 import re
@@ -16,14 +18,13 @@ from gpulab.instack.frameworks import needs_gpu
 from gpulab.instack.probe import MARK
 from gpulab.instack.smi import why_taken
 from gpulab.verify import users_code
-from gpulab.verify.result import REPAIR, busy, check
-from gpulab.verify.result import Check as Check
-from gpulab.verify.result import Json as Json
-from gpulab.verify.result import Verdict as Verdict
+from gpulab.verify.result import REPAIR, Check, Verdict, busy, check
+from gpulab.verify.seen import Card, Compiler, Driver, Libraries, Seen, Stage, Toolkit
 from gpulab.verify.taken import lacked_room, was_kept_out
 
 if TYPE_CHECKING:
     from gpulab.frameworks.base import Framework
+    from gpulab.plan.steps import Description, Expected
 
 # Ampere and later round products to 10 bits (TF32). The compared values lie between -1 and 1.
 TOLERANCE = 2e-2
@@ -31,26 +32,26 @@ TOLERANCE = 2e-2
 _WITHOUT_GPU = ("no-avx", "msvc-runtime-missing", "package-conflict")
 
 
-def _adapter(stack: Json) -> Any:
+def _adapter(stack: Description) -> Any:
     return frameworks.ADAPTERS[frameworks.name_in(stack["versions"])]
 
 
-def _title(stack: Json) -> str:
+def _title(stack: Description) -> str:
     return str(_adapter(stack).TITLE)
 
 
-def _framework(stack: Json) -> "Framework":
+def _framework(stack: Description) -> Framework:
     from gpulab.frameworks.registry import BY_KEY
 
     return BY_KEY[frameworks.name_in(stack["versions"])]
 
 
-def _overlay_user(stack: Json) -> Version | None:
+def _overlay_user(stack: Description) -> Version | None:
     """The version of the framework that uses the stack's overlay."""
     return _numbers(stack["versions"][frameworks.name_in(stack["versions"])]) if stack["cuda"] else None
 
 
-def probe_request(stack: Json, expect: Json) -> dict[str, Any]:
+def probe_request(stack: Description, expect: Expected) -> dict[str, Any]:
     version = _overlay_user(stack)
     return {
         "framework": frameworks.name_in(stack["versions"]),
@@ -59,11 +60,13 @@ def probe_request(stack: Json, expect: Json) -> dict[str, Any]:
         "libraries": stack["libraries"],
         "xla": version is not None and _framework(stack).compiles_with_xla(version),
         "only": expect.get("only"),
-        **{key: expect[key] for key in ("gpu", "compute", "ignored")},
+        "gpu": expect["gpu"],
+        "compute": expect["compute"],
+        "ignored": expect["ignored"],
     }
 
 
-def _trouble(stage: Json) -> str:
+def _trouble(stage: Stage) -> str:
     """A stage's exception; after a crash, the end of what it printed."""
     error = " ".join(str(stage.get("error", "no result")).split())
     printed = f" It printed: {' '.join(stage['log'].split())[-400:]}" if stage.get("crashed") else ""
@@ -86,16 +89,16 @@ def _cause(text: str, among: tuple[str, ...] = ()) -> str:
     return ""
 
 
-def _explained(stage: Json, on_gpu: bool = False) -> str:
+def _explained(stage: Stage, on_gpu: bool = False) -> str:
     printed = f"{stage['log']}\n{stage['error']}"
     cause = _cause(printed) if on_gpu else _cause(printed, _WITHOUT_GPU) or _cause(stage["error"])
     return _trouble(stage) + cause
 
 
-def judge(stack: Json, expect: Json, output: str) -> Verdict:
+def judge(stack: Description, expect: Expected, output: str) -> Verdict:
     if MARK not in output:
         return Verdict([Check("Python", "failed", f"the stack's Python does not run: {output[-400:]} {REPAIR}")])
-    seen = json.loads(output.rpartition(MARK)[2].splitlines()[0])
+    seen: Seen = json.loads(output.rpartition(MARK)[2].splitlines()[0])
     version, gpu_stack = _overlay_user(stack), needs_gpu(stack)
     needs_driver = version is not None and _framework(stack).imports_only_with_driver(version)
     importable = not needs_driver or expect["gpu"] or seen["driver"]["gpus"]
@@ -120,7 +123,7 @@ def judge(stack: Json, expect: Json, output: str) -> Verdict:
     return Verdict([*checks, *users_code.checks(seen, gpu_stack, has_gpu)], uncomputed)
 
 
-def _uncomputed(gpus: list[Json], checks: list[Check]) -> tuple[str, ...]:
+def _uncomputed(gpus: list[Card], checks: list[Check]) -> tuple[str, ...]:
     waiting = {each.name for each in checks if each.busy}
     tried = {gpu.get("model") for index, gpu in enumerate(gpus) if f"GPU {index} computation" not in waiting}
     return tuple(
@@ -128,7 +131,7 @@ def _uncomputed(gpus: list[Json], checks: list[Check]) -> tuple[str, ...]:
     )
 
 
-def _driver(stack: Json, expect: Json, driver: Json) -> Iterator[Check]:
+def _driver(stack: Description, expect: Expected, driver: Driver) -> Iterator[Check]:
     if not expect["gpu"]:
         yield Check("GPU", "not checked", "this host has no working GPU, and gpulab_require_gpu is false.")
     elif not driver["gpus"]:
@@ -141,7 +144,7 @@ def _driver(stack: Json, expect: Json, driver: Json) -> Iterator[Check]:
         yield check("driver", version >= floor, str(version), too_old)
 
 
-def _toolkit(stack: Json, toolkit: Json) -> Iterator[Check]:
+def _toolkit(stack: Description, toolkit: Toolkit) -> Iterator[Check]:
     cuda, cudnn = Version(stack["versions"]["cuda"]), Version(stack["versions"]["cudnn"])
     if stack["nvcc"]:
         release = re.search(r"release (\d+\.\d+)", toolkit["nvcc"]["output"])
@@ -150,7 +153,7 @@ def _toolkit(stack: Json, toolkit: Json) -> Iterator[Check]:
         yield check("nvcc", matches, str(cuda.series), f"nvcc {found}, but {cuda.series} is locked. {REPAIR}")
     else:
         yield Check("nvcc", "not checked", f"conda-forge's CUDA {cuda} has libraries but no nvcc.")
-    numbers = [toolkit["header"].get(part) for part in ("MAJOR", "MINOR", "PATCHLEVEL")]
+    numbers = [toolkit["header"].get(part, "") for part in ("MAJOR", "MINOR", "PATCHLEVEL")]
     header = Version(".".join(numbers)) if all(numbers) else None
     found = f"has version {header}" if header else "is missing"
     wrong = f"the cuDNN header {found}, but {cudnn} is locked. {REPAIR}"
@@ -161,7 +164,7 @@ def _inside(path: str, folder: str) -> bool:
     return path.lower().replace("\\", "/").startswith(folder.lower().replace("\\", "/") + "/")
 
 
-def _library_fault(pattern: str, seen: Json, need_loaded: bool) -> str | None:
+def _library_fault(pattern: str, seen: Seen, need_loaded: bool) -> str | None:
     sizes, loaded = seen["toolkit"]["files"][pattern], seen["libraries"].get("loaded", {}).get(pattern, [])
     foreign = [path for path in loaded if not _inside(path, seen["cuda"])]
     name = min(sizes, key=len) if sizes else pattern.rstrip("*.")
@@ -179,7 +182,7 @@ def _library_fault(pattern: str, seen: Json, need_loaded: bool) -> str | None:
     return None
 
 
-def _files(stack: Json, seen: Json, need_loaded: bool = False) -> Iterator[Check]:
+def _files(stack: Description, seen: Seen, need_loaded: bool = False) -> Iterator[Check]:
     faults = list(filter(None, (_library_fault(pattern, seen, need_loaded) for pattern in stack["libraries"])))
     good = f"all {len(stack['libraries'])} are this stack's"
     yield check("CUDA libraries", not faults, good, f"{' '.join(faults[:3])} {REPAIR}")
@@ -191,14 +194,14 @@ def cudnn_version(number: int) -> Version:
     return Version(f"{number // scale}.{number % scale // 100}.{number % 100}")
 
 
-def _cudnn(stack: Json, stage: Json) -> Check:
+def _cudnn(stack: Description, stage: Libraries) -> Check:
     locked = Version(stack["versions"]["cudnn"])
     version = cudnn_version(stage["cudnn"]) if "cudnn" in stage else None
     wrong = f"cuDNN reports {version or 'no version'}, but {locked} is locked. {REPAIR}"
     return check("cuDNN version", version and version.overlaps(locked), str(version), wrong)
 
 
-def _bundled_cudnn(stack: Json, stage: Json) -> Check | None:
+def _bundled_cudnn(stack: Description, stage: Libraries) -> Check | None:
     """Of a cuDNN inside the framework's own wheel, the lock has only the catalog's guess. Its hash is the proof."""
     own_wheel = any(
         re.search(r"[\\/]nvidia[\\/]\w+[\\/]\w+[\\/](lib)?cudnn", path) for path in stage.get("cuda_files", [])
@@ -208,7 +211,7 @@ def _bundled_cudnn(stack: Json, stage: Json) -> Check | None:
     return Check("cuDNN version", "passed", f"{cudnn_version(stage['cudnn'])}, which came inside {_title(stack)}")
 
 
-def _does_not_start(stack: Json, seen: Json) -> Check:
+def _does_not_start(stack: Description, seen: Seen) -> Check:
     stage = seen["libraries"]
     title, on_gpu = _title(stack), "cuda_build" in stage
     if on_gpu and was_kept_out(stage, seen["driver"]["gpus"]):
@@ -216,7 +219,7 @@ def _does_not_start(stack: Json, seen: Json) -> Check:
     return Check(title, "failed", f"{title} does not start: {_explained(stage, on_gpu)}")
 
 
-def _wheels(stack: Json, seen: Json) -> Iterator[Check]:
+def _wheels(stack: Description, seen: Seen) -> Iterator[Check]:
     """CUDA that is in the environment itself."""
     stage, wheels = seen["libraries"], seen["wheels"]
     foreign = [path for path in stage.get("cuda_files", []) if not _inside(path, seen["cuda"])]
@@ -231,7 +234,7 @@ def _wheels(stack: Json, seen: Json) -> Iterator[Check]:
         yield _bundled_cudnn(stack, stage) or _cudnn(stack, stage)
 
 
-def _libraries(stack: Json, seen: Json) -> Iterator[Check]:
+def _libraries(stack: Description, seen: Seen) -> Iterator[Check]:
     stage, title = seen["libraries"], _title(stack)
     yield from _files(stack, seen, need_loaded=True)
     if "error" in stage:
@@ -243,7 +246,7 @@ def _libraries(stack: Json, seen: Json) -> Iterator[Check]:
         own = ptxas and ptxas["status"] == 0 and _inside(ptxas["path"], seen["cuda"])
         found = f"{ptxas['path']}, which is not this stack's or does not run" if ptxas else "none"
         yield check("ptxas", own, "this stack's", f"for ptxas, {title} finds {found}. {REPAIR}")
-        own = stage["libdevice"] and all(_inside(path, seen["cuda"]) for path in stage["libdevice"])
+        own = bool(stage["libdevice"]) and all(_inside(path, seen["cuda"]) for path in stage["libdevice"])
         yield check("libdevice", own, "this stack's", f"{title} finds no libdevice of this stack. {REPAIR}")
 
 
@@ -252,7 +255,7 @@ def _numbers(text: str) -> Version | None:
     return Version(found[0]) if found else None
 
 
-def _learning(name: str, stage: Json, where: str, spares_live: bool = False) -> Check:
+def _learning(name: str, stage: Stage, where: str, spares_live: bool = False) -> Check:
     first, last = float(stage["losses"][0]), float(stage["losses"][-1])
     losses = f"the loss went from {first:.2f} to {last:.2f} on {where}"
     return check(
@@ -260,9 +263,12 @@ def _learning(name: str, stage: Json, where: str, spares_live: bool = False) -> 
     )
 
 
-def _training(stack: Json, seen: Json) -> Iterator[Check]:
+def _training(stack: Description, seen: Seen) -> Iterator[Check]:
     stage, locked = seen["training"], stack["versions"]
-    found = {"python": seen["python"], **{name: stage.get(name) for name in (frameworks.name_in(locked), "keras")}}
+    found = {
+        "python": seen["python"],
+        **{name: str(stage.get(name) or "") for name in (frameworks.name_in(locked), "keras")},
+    }
     wrong = [
         f"{name} is {text}, but {locked[name]} is locked."
         for name, text in found.items()
@@ -280,7 +286,7 @@ def _training(stack: Json, seen: Json) -> Iterator[Check]:
         yield Check("training", "failed", f"a small {model} does not train: {_explained(stage)}")
 
 
-def _compilers(stack: Json, tried: list[Json]) -> Iterator[Check]:
+def _compilers(stack: Description, tried: list[Compiler]) -> Iterator[Check]:
     """A stack that brings none works but for the features that need one. On a GPU, those are tried as well."""
     broken = next((each for each in tried if each["status"] != 0), None)
     if not broken:
@@ -302,7 +308,7 @@ def _hiding(variables: list[str]) -> Iterator[Check]:
         yield Check("env", "warning", detail)
 
 
-def _gpu_list(stack: Json, expect: Json, seen: Json) -> Iterator[Check]:
+def _gpu_list(stack: Description, expect: Expected, seen: Seen) -> Iterator[Check]:
     gpus, stage, title = seen["driver"]["gpus"], seen["libraries"], _title(stack)
     wanted, listed_gpus = max(expect["gpu_count"], len(gpus)), stage.get("gpus")
     if len(gpus) < wanted:
@@ -320,15 +326,19 @@ def _gpu_list(stack: Json, expect: Json, seen: Json) -> Iterator[Check]:
         yield Check("GPU list", "failed", f"{missing} {' '.join(stage['log'].split())[-300:]}{_cause(stage['log'])}")
 
 
-def on_one_device(where: str, device: Json) -> Iterator[Check]:
+def on_one_device(where: str, device: Card) -> Iterator[Check]:
     """`where` is the device's name, such as GPU 0."""
     works = {
-        "convolution": ("computation", f"a convolution on {where} fails"),
-        "training": ("training", f"a convolutional model does not train on {where}"),
-        "product": ("matrix product", f"a matrix product that language models use fails on {where}"),
+        "convolution": (device.get("convolution"), "computation", f"a convolution on {where} fails"),
+        "training": (device.get("training"), "training", f"a convolutional model does not train on {where}"),
+        "product": (
+            device.get("product"),
+            "matrix product",
+            f"a matrix product that language models use fails on {where}",
+        ),
     }
-    for key, (title, fails) in works.items():
-        name, stage, spares_live = f"{where} {title}", device.get(key), key != "convolution"
+    for key, (stage, title, fails) in works.items():
+        name, spares_live = f"{where} {title}", key != "convolution"
         if not stage:
             if key == "convolution":
                 yield busy(name) if why_taken(device) else Check(name, "failed", f"the probe left out {where}.")
@@ -346,7 +356,7 @@ def on_one_device(where: str, device: Json) -> Iterator[Check]:
             yield check(name, difference <= TOLERANCE, detail, f"on {where}, {detail}. The card may be faulty.")
 
 
-def _all_reduce(stage: Json, gpus: list[Json]) -> Check:
+def _all_reduce(stage: Stage, gpus: list[Card]) -> Check:
     name, count = "all-reduce", len(gpus)
     if "error" in stage and was_kept_out(stage, gpus):
         return busy(name)
@@ -361,7 +371,7 @@ def _all_reduce(stage: Json, gpus: list[Json]) -> Check:
     return Check(name, "failed" if alike else "warning", f"an all-reduce across the {count} GPUs fails: {cause}", True)
 
 
-def _computation(expect: Json, seen: Json) -> Iterator[Check]:
+def _computation(expect: Expected, seen: Seen) -> Iterator[Check]:
     if not expect["compute"]:
         yield Check("GPU computation", "not checked", "it is switched off by gpulab_verify_compute.")
         return

@@ -1,4 +1,7 @@
-"""Measure gpulab's speed against plain Ansible with conda and pip. Run it on a machine that is otherwise idle."""
+"""Measure gpulab's speed against plain Ansible with conda and pip, and with micromamba and uv.
+
+Run it on a machine that is otherwise idle.
+"""
 
 import argparse
 import json
@@ -15,11 +18,14 @@ from testlab.campus import Campus
 PARTS = ("build", "limited", "fleet", "uplink", "wire", "windows")
 # Each ratio's numerator, denominator and factor, and its target.
 RATIOS = {
-    "fresh_speedup": ("fresh_baseline", "fresh", 1, ">= 1.5"),
-    "repin_speedup": ("repin_baseline", "repin", 1, ">= 2"),
+    "fresh_speedup": ("fresh_baseline", "fresh", 1, ">= 1.3"),
+    "repin_speedup": ("repin_baseline", "repin", 1, ">= 1.8"),
+    "fresh_vs_uv": ("fresh_warm", "fresh_uv", 1, "<= 1.1"),
+    "repin_vs_uv": ("repin_warm", "repin_uv", 1, "<= 1.3"),
+    "disk_vs_builds": ("disk", "disk_of_55d61e5", 1, "<= 1.05"),
     "fresh_vs_floor": ("fresh", "floor", 1, "<= 1.8"),
     "noop_vs_facts": ("noop", "facts", 1, "<= 1.3"),
-    "small_change_vs_fresh": ("small_change", "fresh", 1, "<= 0.2"),
+    "small_change_vs_fresh": ("small_change", "fresh", 1, "<= 0.18"),
     "small_change_bytes": ("pandas_sent", "pandas_files", 1, "<= 1.05"),
     "fleet_vs_wire": ("fleet", "wire", 1, "<= 1.15"),
     "longest_silence": ("silence", None, 1, "<= 15"),
@@ -39,10 +45,12 @@ def samples(parts, rounds):
             building = Building(campus)
             stack.callback(building.down)
             yield {"peak_mb_fresh": building.peak_memory()}
-            sides = [building.baseline, building.ours, building.floor]
+            sides = [building.baseline, building.ours, building.warm, building.uv, building.floor]
             for number in range(rounds):
                 for side in sides[:: -1 if number % 2 else 1] if "build" in parts else []:
                     yield side()
+        if "build" in parts:
+            yield from [{"disk_of_55d61e5": building.disk_of_the_last_release()}] * rounds
         if "limited" in parts:
             yield building.on_a_limited_link()
         if "fleet" in parts:

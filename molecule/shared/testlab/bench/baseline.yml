@@ -15,11 +15,11 @@
         label: "{{ item.key }}"
 
     - name: Get conda
-      when: micromamba is defined
+      when: programs is defined
       block:
         - name: Download micromamba
           ansible.builtin.get_url:
-            url: "{{ micromamba }}"
+            url: "{{ programs }}/micromamba"
             dest: /opt/micromamba
             mode: "0755"
 

@@ -1,22 +1,22 @@
-"""A fresh install and a re-pin: gpulab, the baseline and the floor, each on a bare host that has its driver."""
+"""A fresh install and a re-pin: gpulab, two peers and the floor, each on a bare host that has its driver."""
 
 import json
 import shutil
-import tempfile
+import tarfile
+import zipfile
 from pathlib import Path
 
 from gpulab.lock.lab import Lab
-from gpulab.lock.model import identity
 from testlab.base import write
 from testlab.bench.measure import timed
 from testlab.linux import Ubuntu
+from testlab.released import release
 from testlab.scenario import Scenario
 
 OLD, NEW = "2.21", "2.22"
 SMALL, PANDAS = "tabulate", "pandas"  # Each is added to the stack before it.
 HOST_LINK = "1gbit"
 HERE = Path(__file__).parent
-TASK_TIMES = {"ANSIBLE_CALLBACK_PLUGINS": str(HERE / "callbacks")}
 # The modules that importing the framework has to compile.
 UNCOMPILED = """\
 import os, sys, keras, tensorflow
@@ -47,6 +47,7 @@ class Building:
         assert self._entry(OLD).toolkit == self._entry(NEW).toolkit
         for path in self.files.values():
             campus.publish(path, "--os", "linux")
+        self._publish_programs()
         LAB.site("-e", '{"gpulab_stacks": []}').succeeded()
         HOST.down(snapshot=self.driver)
 
@@ -56,17 +57,23 @@ class Building:
     def _urls(self, files):
         return [f"{self.campus.mirror_url}/{file.place}" for file in files]
 
-    def _program(self, name):
-        return f"{self.campus.mirror_url}/programs/{identity(self.locks[OLD].tools['linux'].programs)}/{name}"
+    def _publish_programs(self):
+        """The lock's own micromamba and uv, for the peers and the floor."""
+        micromamba, uv = (self.campus.mirror / file.place for file in self.locks[OLD].tools["linux"].programs)
+        with tarfile.open(micromamba) as archive:
+            write(self.campus.mirror / "programs/micromamba", archive.extractfile("bin/micromamba").read())
+        with zipfile.ZipFile(uv) as archive:
+            (name,) = (each for each in archive.namelist() if each.endswith("/scripts/uv"))
+            write(self.campus.mirror / "programs/uv", archive.read(name))
+        self.programs = f"{self.campus.mirror_url}/programs"
 
     def site(self, series, **options):
         """The seconds without verification, those of the verification, and the run."""
-        with tempfile.NamedTemporaryFile("r") as log:
-            lab = self.lab.with_(**TASK_TIMES, GPULAB_TASK_TIMES=log.name)
-            run = timed(lab, "site.yml", "-e", f"gpulab_versions_file={self.files[series]}", **options)
-            tasks = [line.split(" ", 1) for line in log.read().splitlines()]
-        print(series, "; ".join(f"{float(seconds):.1f} {name}" for seconds, name in tasks if float(seconds) > 0.5))
-        (verification,) = (float(seconds) for seconds, name in tasks if name == "Probe the stack and judge it")
+        run = timed(self.lab, "site.yml", "-e", f"gpulab_versions_file={self.files[series]}", tasks=True, **options)
+        print(
+            series, f"{run.seconds:.1f}:", "; ".join(f"{took:.1f} {name}" for _, took, name in run.tasks if took > 0.25)
+        )
+        (verification,) = (took for _, took, name in run.tasks if name == "Probe the stack and judge it")
         return run.seconds - verification, verification, run
 
     def _fresh(self):
@@ -91,6 +98,22 @@ class Building:
         assert found["pandas_sent"] >= found["pandas_files"], "the packages went through SSH"
         return found
 
+    def warm(self):
+        """As for every host but the first: the controller has the files."""
+        own = Lab(self.files[OLD]).store(self.cache, mirror=self.campus.mirror_url)
+        own.fetch_all([*self._entry(OLD).files, *self._entry(NEW).files, *self.locks[OLD].tools["linux"].conda])
+        HOST.up(self.driver)
+        return {"fresh_warm": self.site(OLD)[0], "repin_warm": self.site(NEW)[0], "disk": self._disk()}
+
+    def _disk(self):
+        return int(HOST.sudo("du --summarize --block-size=1 /opt/gpulab").split()[0])
+
+    def disk_of_the_last_release(self):
+        HOST.up(self.driver)
+        for series in (OLD, NEW):
+            release(LAB).site("-e", f"gpulab_versions_file={self.files[series]}").succeeded("main verified")
+        return self._disk()
+
     def on_a_limited_link(self):
         """The host's link is the limit. The baseline's host takes its files over the same link."""
         self._fresh()
@@ -108,7 +131,7 @@ class Building:
         HOST.down(snapshot=self.provisioned)
         return peak
 
-    def _baseline(self, series, bare):
+    def _baseline(self, series, bare, playbook="baseline.yml"):
         entry = self._entry(series)
         # The toolkit and Python are one environment here, so a package that both have comes once.
         packages = {file.base_name.rsplit("-", 2)[0]: file for file in entry.toolkit + entry.cudnn + entry.python}
@@ -120,9 +143,9 @@ class Building:
         variables = {"stack": f"tf{series}", "lists": {name: "\n".join([*each, ""]) for name, each in lists.items()}}
         write(
             LAB.folder / "baseline.json",
-            json.dumps(variables | ({"micromamba": self._program("micromamba")} if bare else {})),
+            json.dumps(variables | ({"programs": self.programs} if bare else {})),
         )
-        seconds = timed(self.lab, HERE / "baseline.yml", "-e", f"@{LAB.folder / 'baseline.json'}").seconds
+        seconds = timed(self.lab, HERE / playbook, "-e", f"@{LAB.folder / 'baseline.json'}").seconds
         assert HOST.output(f"ls /opt/conda/envs/tf{series}/lib/python3.*/site-packages/tensorflow/__pycache__")
         return seconds
 
@@ -130,12 +153,16 @@ class Building:
         HOST.up(self.driver)
         return {"fresh_baseline": self._baseline(OLD, True), "repin_baseline": self._baseline(NEW, False)}
 
+    def uv(self):
+        HOST.up(self.driver)
+        return {"fresh_uv": self._baseline(OLD, True, "uv.yml"), "repin_uv": self._baseline(NEW, False, "uv.yml")}
+
     def floor(self):
         HOST.up(self.driver)
         entry = self._entry(OLD)
         packages = dict.fromkeys(entry.toolkit + entry.cudnn + entry.python + self.locks[OLD].tools["linux"].conda)
         wanted = {
-            "programs": [self._program("micromamba"), self._program("uv")],
+            "programs": [f"{self.programs}/micromamba", f"{self.programs}/uv"],
             "python": entry.versions["python"],
             "wheels": self._urls(entry.wheels),
             "conda": self._urls(sorted(packages, key=lambda file: -file.size)),

@@ -52,29 +52,31 @@ def nothing_to_change(building, rounds):
 
 
 def uplink(campus):
-    """The hosts get every file of a small stack. The tag spares them the building, which downloads nothing."""
+    """The hosts get every file of a small stack."""
     with _lab(_hosts(UPLINK_HOSTS, gpus=()), small.versions()) as lab:
         small.lock_without_extras(lab.versions_file)
         campus.publish(lab.versions_file, "--os", "linux")
         own = Lab(lab.versions_file)
-        locked = sum(file.size for file in locked_files(own, own.read_lock(), ["linux"]))
+        lock = own.read_lock()
+        locked = sum(file.size for file in {*lock.stacks["main"]["linux"].files, *lock.tools["linux"].conda})
         campus.served()
         cold = lab.with_(GPULAB_CACHE_DIR=str(lab.folder / "cache"), **campus.as_sources(f"http://{campus.address}"))
-        cold.site("--tags", "cuda_toolkit").succeeded()
-        assert all(list(host.path("/opt/gpulab/cache/pypi/tensorflow").iterdir()) for host in lab.hosts.values())
+        cold.site("--skip-tags", "verify,activate").succeeded()
+        assert all(list(host.path("/opt/gpulab/store").glob("*/tensorflow-*")) for host in lab.hosts.values())
         yield {"upstream_bytes": sum(count for _, count, _ in campus.served()), "locked_bytes": locked}
 
 
 def behind_one_link():
-    """A first run, verification included, on hosts that share the controller's link. The controller has the files."""
+    """A first run on hosts that share the controller's link, until the last has its files. The controller has them."""
     with _lab(_hosts(WIRE_HOSTS, gpus=()), small.versions()) as lab:
         small.lock_without_extras(lab.versions_file)
         own = Lab(lab.versions_file)
         own.store().fetch_all(locked_files(own, own.read_lock(), ["linux"]))
         with limited(BRIDGE, f"{WIRE_MBIT}mbit"):
-            seconds = timed(lab, "site.yml").seconds
+            run = timed(lab, "site.yml", tasks=True)
+        seconds = max(end for end, _, name in run.tasks if name.startswith("Bring the files"))
         sent = sum(host.received() for host in lab.hosts.values())
-        yield {"fleet": seconds, "wire": sent * 8 / (WIRE_MBIT * 1e6)}
+        yield {"fleet": seconds, "fleet_with_building": run.seconds, "wire": sent * 8 / (WIRE_MBIT * 1e6)}
 
 
 def windows_modules():

@@ -19,6 +19,7 @@ class Timed:
     lines: list  # Each with the second at which it was printed.
     outcome: Outcome
     peak_mb: float
+    tasks: list  # Each with the second at which it ended, its seconds and its name.
 
     @property
     def longest_silence(self):
@@ -37,11 +38,17 @@ def _megabytes(marker):
     return total * 1024 / 1e6
 
 
-def timed(lab, *arguments, memory=False):
+def timed(lab, *arguments, memory=False, tasks=False):
     """One ansible-playbook, which starts with no SSH connection open. Watching the memory slows it."""
     os.sync()
     with tempfile.TemporaryDirectory() as sockets:
-        lab, peaks = lab.with_(ANSIBLE_SSH_CONTROL_PATH_DIR=sockets), [0]
+        log, peaks = Path(sockets, "tasks"), [0]
+        log.touch()
+        watching = {
+            "ANSIBLE_CALLBACK_PLUGINS": str(Path(__file__).with_name("callbacks")),
+            "GPULAB_TASK_TIMES": str(log),
+        }
+        lab = lab.with_(ANSIBLE_SSH_CONTROL_PATH_DIR=sockets, **watching if tasks else {})
         started = time.monotonic()
         with lab.start("ansible-playbook", *arguments) as process:
 
@@ -55,5 +62,8 @@ def timed(lab, *arguments, memory=False):
             lines = [(time.monotonic() - started, line) for line in process.stdout]
         seconds = time.monotonic() - started
         watcher.join()
+        rows = [line.split(" ", 2) for line in log.read_text().splitlines()]
     outcome = Outcome(process.returncode, "".join(line for _, line in lines)).succeeded()
-    return Timed(seconds, lines, outcome, max(peaks))
+    return Timed(
+        seconds, lines, outcome, max(peaks), [(float(end) - started, float(took), name) for end, took, name in rows]
+    )

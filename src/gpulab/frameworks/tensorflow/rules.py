@@ -68,10 +68,6 @@ def _keras_among_packages(stack: Stack, target: Target) -> Iterator[Finding]:
         )
 
 
-def cudnn_serves(stack: Stack, cudnn: Version) -> bool:
-    return stack.framework.cudnn_serves(stack, cudnn)
-
-
 def _keras(stack: Stack) -> Iterator[Finding]:
     build, keras = build_of(stack), stack.keras
     if keras is None or stack.spec.without_keras:
@@ -117,7 +113,7 @@ def _cuda(stack: Stack, cuda: Version, target: Target) -> Iterator[Finding]:
 def _cudnn(stack: Stack, cudnn: Version) -> Iterator[Finding]:
     built, seen, name = stack.build.cudnn, stack.build.cudnn_seen, f"TensorFlow {stack.version}"
     fault = None if stack.assumed else CUDNN_FAULTS.get(stack.version.series)
-    if not cudnn_serves(stack, cudnn) and not stack.assumed:
+    if not stack.framework.cudnn_serves(stack, cudnn) and not stack.assumed:
         later = "" if stack.version < FIRST_TO_TAKE_LATER_CUDNN else f" or a later {built.major}.x"
         yield error("cudnn tensorflow", f"{name} needs cuDNN {built}{later}, but the stack pins cuDNN {cudnn}.")
     elif seen and cudnn < seen and not cudnn.overlaps(seen):

@@ -142,6 +142,7 @@ def add(root: Root, key: str, draft: Path, listed: Files, links: Texts) -> Entry
                 with suppress(FileNotFoundError):
                     root.unlink(path)
                 os.rename(files.inside(draft, name), path)
+    files.remove(record)
     record.write_text(json.dumps({"format": FORMAT, "run": root.run, "files": listed, "links": links}))
     return Entry(folder, listed, links, root.run)
 

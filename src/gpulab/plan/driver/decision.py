@@ -7,13 +7,12 @@ from gpulab.base.errors import GpulabError
 from gpulab.base.text import listed
 from gpulab.base.version import Version
 from gpulab.catalog import DriverBranch
+from gpulab.frameworks.model import Stack
 from gpulab.plan import health
 from gpulab.plan.driver import setup as driver_setup
 from gpulab.plan.driver.installed import Installed
-from gpulab.plan.driver.installed import upstream_version as upstream_version
 from gpulab.plan.host import Host
 from gpulab.resolve import drivers
-from gpulab.resolve.model import Stack
 
 _BOOT_TIME_DRIFT = 30 * 10_000_000  # Half a minute, in .NET's ticks.
 

@@ -7,9 +7,9 @@ from functools import cached_property
 from gpulab.base.errors import GpulabError
 from gpulab.base.version import Version
 from gpulab.catalog import Gpu
+from gpulab.cuda import BLACKWELL, TURING
 from gpulab.plan.driver.updates import UBUNTU_UPDATE
 from gpulab.plan.host import Host
-from gpulab.resolve.hardware import BLACKWELL, TURING
 
 PIN = "/etc/apt/preferences.d/gpulab-nvidia"
 SIGNED_MODULES = "linux-modules-nvidia-"

@@ -10,12 +10,12 @@ from gpulab.base.systems import OS, SYSTEMS
 from gpulab.base.text import Decoded
 from gpulab.catalog import Catalog
 from gpulab.fetch.store import Store
+from gpulab.frameworks.model import Target, has_errors
 from gpulab.lock import conda
 from gpulab.lock.model import Lock
 from gpulab.lock.update import Locker
 from gpulab.resolve.check import check
 from gpulab.resolve.judge import evaluate
-from gpulab.resolve.model import Target, has_errors
 from gpulab.versions_file import reader
 from gpulab.versions_file.model import StackSpec, VersionsFile
 

@@ -15,18 +15,19 @@ from rattler import Version as CondaVersion
 from gpulab.base import version as dotted
 from gpulab.base.errors import NotOfferedError
 from gpulab.base.systems import OS
-from gpulab.convert import _advisories
-from gpulab.convert._base import known_releases
-from gpulab.convert._core import framework_of
-from gpulab.convert._entries import Entry, Line
-from gpulab.convert._names import pypi_name
-from gpulab.convert._offers import Offers
-from gpulab.convert._trial import new_locker, spec_of
 from gpulab.fetch import sources
 from gpulab.fetch.file import File
 from gpulab.fetch.indexes import own_index
+from gpulab.fetch.settings import CHANNEL
+from gpulab.importing._base import known_releases
+from gpulab.importing._core import framework_of
+from gpulab.importing._entries import Entry, Line
+from gpulab.importing._names import pypi_name
+from gpulab.importing._offers import Offers
+from gpulab.importing._trial import new_locker, spec_of
 from gpulab.lock.lab import Lab
 from gpulab.lock.model import Lock, LockedStack
+from gpulab.outdated import _advisories
 from gpulab.resolve.check import Report, check
 from gpulab.versions_file.model import StackSpec
 
@@ -106,7 +107,7 @@ def _conda_packages(entry: LockedStack) -> dict[str, str]:
 def _on_pypi(file: File) -> _advisories.Release | None:
     """The release under which PyPI lists a file's advisories. The names of a lab's own packages are not sent there."""
     name, version = file.package
-    if file.source != sources.CHANNEL:
+    if file.source != CHANNEL:
         return (name, _public(version)) if file.source in ("pypi", "pytorch") else None
     is_for_python = re.match(r"(.*_)?py[h_0-9]", file.base_name.rpartition("-")[2])
     return (pypi_name(name), version) if is_for_python else None
@@ -176,7 +177,7 @@ class Checker:
                 reachable = solved[name] if solved.get(name) in later else ""
                 otherwise = Holder.PIN if name in pins else Holder.DEPENDENTS if anew else Holder.UNKNOWN
                 holder = Holder.LOCK if reachable else otherwise
-                yield Package(name, locked, max(later, key=CondaVersion), reachable, holder, sources.CHANNEL)
+                yield Package(name, locked, max(later, key=CondaVersion), reachable, holder, CHANNEL)
 
     def stack(self, spec: StackSpec, os: OS) -> Outdated:
         entry = self.lock.stacks[spec.name][os]

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from gpulab.base.errors import NotOfferedError
 from gpulab.base.systems import OS
-from gpulab.convert._export import Subject
-from gpulab.convert._trial import new_locker
 from gpulab.cuda import Provider
+from gpulab.export.formats import Subject
 from gpulab.fetch.indexes import own_index
+from gpulab.importing._trial import new_locker
 from gpulab.lock.lab import Lab
 from gpulab.lock.model import LockedStack
 from gpulab.lock.toolkit import lock_cuda

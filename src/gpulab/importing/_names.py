@@ -11,7 +11,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from gpulab.base.systems import OS, TITLES
-from gpulab.convert._entries import Entry, Listing, Notes
+from gpulab.importing._entries import Entry, Listing, Notes
 
 PYTHONS = [f"3.{minor}" for minor in range(5, 16)]
 # What conda-forge's table lacks, or has more than one answer for.

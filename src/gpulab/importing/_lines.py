@@ -11,7 +11,7 @@ from rattler import MatchSpec
 from rattler.exceptions import InvalidMatchSpecError
 
 from gpulab.base.errors import InputError
-from gpulab.convert._entries import Entry, Line, Notes
+from gpulab.importing._entries import Entry, Line, Notes
 from gpulab.versions_file.packages import pypi_entry
 
 _LONGEST = 2000

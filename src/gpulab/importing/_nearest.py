@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from gpulab.base.errors import GpulabError, NotOfferedError
-from gpulab.convert import _base, _core, _loosen, _names
-from gpulab.convert._entries import Entry, Listing, Note
-from gpulab.convert._offers import Offers, python_packages
-from gpulab.convert._trial import Keys, Trials
+from gpulab.importing import _base, _core, _loosen, _names
+from gpulab.importing._entries import Entry, Listing, Note
+from gpulab.importing._offers import Offers, python_packages
+from gpulab.importing._trial import Keys, Trials
 
 _ORDER = ("tensorflow", "pytorch", "jax", "keras", "python", "cuda", "cudnn", "cuda_source", "device", "os")
 # What a stack that does not lock gives up, the least first.

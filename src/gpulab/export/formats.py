@@ -17,8 +17,8 @@ from gpulab.base.secrets import shareable
 from gpulab.base.systems import FIRST_PYTHON_FOR_UV, OS, TITLES
 from gpulab.base.text import listed
 from gpulab.base.version import Version
-from gpulab.fetch import sources
 from gpulab.fetch.file import File, Files
+from gpulab.fetch.settings import CHANNEL
 from gpulab.lock.model import LockedStack
 from gpulab.versions_file.model import StackSpec
 
@@ -46,7 +46,7 @@ class Subject:
     @property
     def cuda_packages(self) -> Files:
         """The toolkit and cuDNN, if they are conda's."""
-        return tuple(each for each in self.entry.toolkit + self.entry.cudnn if each.source == sources.CHANNEL)
+        return tuple(each for each in self.entry.toolkit + self.entry.cudnn if each.source == CHANNEL)
 
     @property
     def variables(self) -> dict[str, str]:
@@ -58,7 +58,7 @@ class Subject:
         """Where it can be downloaded, with no login. None for a file of the lab's own, or one behind a token."""
         origin = None if file.source == "files" else self.origin(file)
         address = shareable(origin.partition("#")[0]) if isinstance(origin, str) else None
-        return address or (Channel(sources.CHANNEL).base_url + file.name if file.source == sources.CHANNEL else None)
+        return address or (Channel(CHANNEL).base_url + file.name if file.source == CHANNEL else None)
 
     def without_address(self, by_name: bool = True) -> list[str]:
         """The files that have to be handed over. With `by_name`, the installer finds those of PyPI by itself."""
@@ -151,7 +151,7 @@ def _environment(subject: Subject) -> str:
     pins += ["pip"] * (not any(pin.startswith("pip=") for pin in pins))
     content: dict[str, Any] = {
         "name": subject.spec.name,
-        "channels": [sources.CHANNEL],
+        "channels": [CHANNEL],
         "dependencies": [*pins, {"pip": list(subject.requirements(with_ptxas=True))}],
         **({"variables": subject.variables} if subject.variables else {}),
     }

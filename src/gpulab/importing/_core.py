@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass, field
 
 from gpulab.base.errors import InputError
-from gpulab.convert._entries import Entry, Line, Notes
-from gpulab.convert._names import CUDA_PARTS
 from gpulab.frameworks.registry import BY_KEY
+from gpulab.importing._entries import Entry, Line, Notes
+from gpulab.importing._names import CUDA_PARTS
 from gpulab.versions_file.model import FRAMEWORKS
 
 # Each framework's own packages, under conda's names and PyPI's. When two frameworks are equally likely, the first wins.

@@ -9,7 +9,7 @@ from urllib.parse import quote
 import requests
 from pydantic import BaseModel, ValidationError
 
-from gpulab.fetch import sources
+from gpulab.fetch import connection, sources
 
 Release = tuple[str, str]  # A package's name and version.
 _SECONDS = 30
@@ -57,5 +57,5 @@ def _of(release: Release, client: requests.Session, base: str) -> list[Vulnerabi
 def ask(releases: Iterable[Release]) -> dict[Release, list[Vulnerability] | None]:
     """None for each release that the index gave no answer about."""
     base, wanted = re.sub(r"/(\+?simple/?)?$", "", sources.index_url()), sorted(set(releases))
-    with sources.session() as client, ThreadPoolExecutor(8) as pool:
+    with connection.session() as client, ThreadPoolExecutor(8) as pool:
         return dict(zip(wanted, pool.map(lambda release: _of(release, client, base), wanted), strict=True))

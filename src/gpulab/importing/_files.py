@@ -7,10 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from gpulab.base.errors import InputError
+from gpulab.base.secrets import hidden
 from gpulab.base.text import Decoded, read_text
-from gpulab.convert._entries import Entry, Line, Listing
-from gpulab.convert._lines import conda_line, pip_line
-from gpulab.fetch.sources import without_secrets
+from gpulab.importing._entries import Entry, Line, Listing
+from gpulab.importing._lines import conda_line, pip_line
 from gpulab.versions_file import tree, values
 from gpulab.versions_file.reader import MAX_BYTES
 
@@ -64,7 +64,7 @@ class _Reader:
         if self.lines > MAX_LINES:
             raise InputError(f"{self.top} lists more than the limit of {MAX_LINES} lines.", "Is it the right file?")
         name = "" if path == self.top else os.path.relpath(path, self.top.parent)
-        quote = without_secrets(text[: 10 * _LONGEST_QUOTE])
+        quote = hidden(text[: 10 * _LONGEST_QUOTE])
         return Line(name, number, quote if len(quote) <= _LONGEST_QUOTE else f"{quote[:_LONGEST_QUOTE]}...")
 
     def requirements(self, path: Path, text: str, constraints: bool = False) -> None:

@@ -19,8 +19,8 @@ from gpulab.base.errors import GpulabError, NotOfferedError
 from gpulab.base.secrets import has_secret
 from gpulab.base.systems import OS, TITLES
 from gpulab.catalog import Catalog
-from gpulab.convert._entries import Entry, Notes
 from gpulab.fetch import sources
+from gpulab.importing._entries import Entry, Notes
 from gpulab.lock.conda import REQUEST_SECONDS
 from gpulab.lock.pypi import best_wheel
 

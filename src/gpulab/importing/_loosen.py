@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from packaging.specifiers import SpecifierSet
 
 from gpulab.base.errors import NotOfferedError
-from gpulab.convert._entries import Entry
+from gpulab.importing._entries import Entry
 
 TryLock = Callable[[list[Entry]], dict[str, str]]  # Each package's version, or NotOfferedError.
 

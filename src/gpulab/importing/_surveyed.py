@@ -7,9 +7,9 @@ from itertools import count
 from packaging.utils import canonicalize_name
 
 from gpulab.base.systems import OS
-from gpulab.convert._core import framework_of
-from gpulab.convert._entries import Line, Listing
-from gpulab.convert._lines import conda_line, pip_line
+from gpulab.importing._core import framework_of
+from gpulab.importing._entries import Line, Listing
+from gpulab.importing._lines import conda_line, pip_line
 from gpulab.survey._model import Environment
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from gpulab.base.version import Version
 from gpulab.catalog import Catalog
-from gpulab.convert._core import Core, Pin
-from gpulab.convert._entries import Entry, Line, Notes
-from gpulab.convert._names import PYTHONS
-from gpulab.convert._trial import Keys, Trials
 from gpulab.frameworks.registry import BY_KEY
+from gpulab.importing._core import Core, Pin
+from gpulab.importing._entries import Entry, Line, Notes
+from gpulab.importing._names import PYTHONS
+from gpulab.importing._trial import Keys, Trials
 from gpulab.versions_file.model import FRAMEWORKS
 
 Misses = Callable[[str], int]  # How many of the packages have no wheel for this Python.

@@ -9,7 +9,7 @@ import yaml
 from gpulab.base.errors import InputError
 from gpulab.base.files import write_atomically
 from gpulab.base.text import Decoded, read_text
-from gpulab.convert._trial import Keys
+from gpulab.importing._trial import Keys
 from gpulab.versions_file import reader
 from gpulab.versions_file.model import VersionsFile
 

@@ -1,1 +1,0 @@
-"""Behind the commands import, export and outdated. The commands are the interface: this package's names may change."""

@@ -1,0 +1,1 @@
+"""gpulab export: a locked stack in the formats of other tools."""

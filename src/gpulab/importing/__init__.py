@@ -1,0 +1,1 @@
+"""gpulab import: from another tool's file to the nearest stack that locks."""

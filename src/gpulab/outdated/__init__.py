@@ -1,0 +1,1 @@
+"""gpulab outdated: what is newer than a lock."""
