@@ -106,6 +106,16 @@ def test_damage_that_only_a_hash_shows_is_not_inherited_and_is_mended_where_it_i
     assert (tiny.warnings, bool(tiny.works(old))) == (["its copy of package is damaged, so that is sent again."], True)
 
 
+def test_a_file_that_nothing_has_touched_is_not_read_again(in_memory, monkeypatch):
+    tiny, read = TinyHost(in_memory), []
+    tiny.run("site", tiny_host.lab())
+    for path in tiny.path.glob("records/builds/*.recipe"):  # The clock is too coarse for so quick a build.
+        os.utime(path, (0, path.stat().st_mtime + 1))
+    monkeypatch.setattr(entries, "_restore", lambda path, file: read.append(path) or True)
+    tiny.run("site", tiny_host.lab(1))
+    assert read == []
+
+
 def test_broken_bytecode_is_compiled_again_for_every_build(tiny):
     (bytecode,) = site(tiny).glob("__pycache__/package.*.pyc")
     good = bytecode.read_bytes()
@@ -223,7 +233,7 @@ def test_a_role_that_is_given_one_stack_builds_and_switches_that_alone(in_memory
     with pytest.raises(GpulabError, match="Did you mean 'second'"):
         plan.chosen(["secnd"])
     assert [step["name"] for step in plan.switches_for(["second"], [])] == ["second"]
-    assert [step["name"] for step in plan.switches_for(["current"], [])] == ["current", "_shared"]
+    assert [step["name"] for step in plan.switches_for(plan.stacks, [])] == ["current", "second", "_shared"]
     assert plan.switches_for(plan.stacks, [plan.builds["current"][-1]]) == []
     assert [file.package[0] for file in plan.downloads(["cudnn"])] == ["cudnn"]
 

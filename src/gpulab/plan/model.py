@@ -108,9 +108,9 @@ class Plan:
         moving = [
             step for step in named if step["name"] in stacks and set(waiting).isdisjoint(step["record"]["builds"])
         ]
-        staying, going = ({step["record"]["stack"]["env"] for step in each} for each in (named, moving))
+        staying = {step["record"]["stack"]["env"] for step in named if step not in moving}
         shared = (step for step in self.switches if step not in named and stacks)
-        return moving + [step for step in shared if (staying - going).isdisjoint(step["record"]["builds"])]
+        return moving + [step for step in shared if staying.isdisjoint(step["record"]["builds"])]
 
     def summary(self) -> dict[str, Any]:
         """It is small, since Ansible goes through it at every task."""

@@ -6,7 +6,7 @@ import io
 import zipfile
 from functools import cached_property
 
-from gpulab.host.builds import bytecode, conda, frameworks, overlay, wheels
+from gpulab.host.builds import bytecode, conda, frameworks, manifest, overlay, wheels
 from gpulab.host.builds.layout import Layout, Written, linked
 from gpulab.host.builds.prefix import Prefix, python_of
 from gpulab.host.root import Root
@@ -15,13 +15,13 @@ from gpulab.host.store import entries
 
 
 class Contents:
-    def __init__(self, root: Root, recipe: Recipe, only_conda: bool = False) -> None:
-        """Reads each of the recipe's entries that this run has not unpacked itself."""
+    def __init__(self, root: Root, recipe: Recipe, only_conda: bool = False, thorough: bool = False) -> None:
+        """Checks the recipe's entries. With `thorough`, it reads all but those that this run has unpacked."""
         self.root, self.recipe = root, recipe
         packages = [each for each in packages_of(recipe) if not only_conda or each["kind"] in ("conda", "parts")]
         wanted = [key_of(each) for each in packages]
         compiled = [] if only_conda else [bytecode.key_of(key, recipe["python"]) for key in wanted if recipe["python"]]
-        self.entries = entries.whole(root, [*wanted, *compiled])
+        self.entries = entries.whole(root, [*wanted, *compiled], {} if thorough else manifest.last_linked(root))
         self.lacking = [key for key in wanted if key not in self.entries]
 
     def of_kind(self, kind: str) -> list[tuple[Package, entries.Entry]]:

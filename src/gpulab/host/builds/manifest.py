@@ -98,6 +98,13 @@ def recipe(root: Root, build: str) -> Params:
     return found if found.keys() >= {"recipe", "entries", "extras"} else {}
 
 
+def last_linked(root: Root) -> dict[str, int]:
+    """For each entry of the store that a complete build has: when the last of them had linked it."""
+    paths = {build: record_path(root, build, "recipe") for build in complete_builds(root)}
+    times = sorted((path.stat().st_mtime_ns, build) for build, path in paths.items() if path.exists())
+    return {key: time for time, build in times for key in recipe(root, build).get("entries", [])}
+
+
 def header(root: Root, build: str) -> dict[str, Any]:
     """The manifest's first line. Empty if it cannot be read."""
     try:

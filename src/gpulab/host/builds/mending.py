@@ -139,7 +139,7 @@ def _mend(root: Root, build: str) -> list[Package]:
     if not stored:
         _copy_from_store(root, build, list(found.changed))
         return []
-    contents = Contents(root, stored["recipe"])
+    contents = Contents(root, stored["recipe"], thorough=True)
     if not contents.lacking:
         with suppress(FileNotFoundError):  # A toolkit that gpulab does not keep has lost a file.
             _relink(root, contents, stored["extras"])

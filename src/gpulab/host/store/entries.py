@@ -1,7 +1,7 @@
 """The store. store/KEY holds a package's files, and store/KEY.json their hashes.
 
-It is never flushed, nor trusted beyond the run that unpacked it: a later run reads a package again before it links it.
-So a power cut, like any other damage, costs one download.
+It is not flushed by itself. A later run reads a file again before it links it, unless the kernel tells that nothing has
+touched the file since a build with it was complete. So a power cut, like any other damage, costs one download.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ import re
 from contextlib import suppress
 from itertools import repeat
 from pathlib import Path
-from typing import Collection, Dict, Iterable, NamedTuple
+from typing import Collection, Dict, Iterable, Mapping, NamedTuple
 
 from gpulab.host import files
 from gpulab.host.commands import worker_count
@@ -116,10 +116,25 @@ def _chunks(listed: Files) -> Iterable[Files]:
     yield chunk
 
 
-def whole(root: Root, wanted: Iterable[str]) -> dict[str, Entry]:
-    """Those of these entries that are there and whole."""
+def _touched(entry: Entry, since: int) -> Files:
+    """Every write, and every change of a file's times, sets its ctime. On Windows that is when the file was made."""
+    if os.name == "nt" or not since:
+        return entry.files
+    top, found = files.inside(entry.folder, ""), {}
+    for name, file in entry.files.items():
+        with suppress(OSError):
+            status = os.stat(top + name)
+            if status.st_ctime_ns < since and (status.st_size, int(status.st_mtime)) == file[1:3]:
+                continue
+        found[name] = file
+    return found
+
+
+def whole(root: Root, wanted: Iterable[str], whole_at: Mapping[str, int]) -> dict[str, Entry]:
+    """Those of these entries that are there and whole. `whole_at` gives a time at which some of them were."""
     found = {key: entry for key, entry in ((key, read(root, key)) for key in wanted) if entry}
-    work = [(key, each) for key, entry in found.items() if entry.run != root.run for each in _chunks(entry.files)]
+    earlier = ((key, _touched(entry, whole_at.get(key, 0))) for key, entry in found.items() if entry.run != root.run)
+    work = [(key, chunk) for key, listed in earlier if listed for chunk in _chunks(listed)]
     if not work:
         return found
     work.sort(key=lambda each: -sum(file.size for file in each[1].values()))

@@ -82,6 +82,7 @@ class _Draft:
         time = entries.time_of(key_of(self.package))
 
         def add(name: str, member: zipfile.ZipInfo) -> None:
+            del member.CRC  # So zipfile does not compute it. The whole archive has had the right SHA-256.
             self.write(name, members.open(member), time, member.external_attr >> 16 & 0o111)
 
         wanted = {self.name_for(each.filename): each for each in members.infolist() if not each.is_dir()}
