@@ -39,7 +39,7 @@ class Building:
     warn: Callable[[str], None]
 
     def part(self, part: str, stacks: Collection[str]) -> list[str]:
-        """Returns what it changes. conda belongs to every stack, and so does a build that no stack of this run has."""
+        """Returns what it changes. A damaged build that no stack of this run has is repaired with any of them."""
         plan = self.plan
         builds = {build for name in stacks for build in plan.builds.get(name, [])}
         if part == "runfile":

@@ -65,8 +65,7 @@ def make_folder(folder: Path) -> None:
     if not folder.is_dir():
         if folder.parent != folder:
             make_folder(folder.parent)
-        with suppress(FileExistsError):
-            os.mkdir(folder)
+        folder.mkdir(exist_ok=True)
         drop_acls(folder)
         folder.chmod(0o755)
 

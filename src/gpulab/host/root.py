@@ -18,7 +18,7 @@ from gpulab.host.system import System
 
 FORMAT = 1
 LOCK_SECONDS = 1800
-_SCRATCH = re.compile(r"[0-9a-f]{8}|step")
+_SCRATCH = re.compile(r"[0-9a-f]{8}")
 
 
 class Root:

@@ -48,9 +48,9 @@ def plan_site(host: Host, verify_again: bool = False) -> Plan:
     plan.mends, plan.stored = host.facts.mendable, host.facts.store
     stacks = [_add_stack(host, plan, builder, chosen, driver, verify_again) for chosen in choice.stacks]
     plan.rows += [row(name, "skipped", reason, "skipped") for name, reason in choice.skipped.items()]
+    _add_other_repairs(host, plan)
     if stacks:
         _add_shared(host, plan, builder, stacks, driver)
-    _add_other_repairs(host, plan)
     if (builder.uses_nvidia or driver.action == "install") and "nvidia" not in host.file.accept_licenses:
         raise GpulabError(
             "This would install NVIDIA's software, whose licences you have not accepted.",
@@ -159,8 +159,10 @@ def _add_shared(host: Host, plan: Plan, builder: Builder, stacks: list[Descripti
     owner = publish.system_cuda(host, stacks)
     if owner and owner["name"] in driver.blocked:
         owner = host.active(owner["name"])
-    switch = publish.shared_switch(host, builder.conda(), owner)
-    if not host.facts.usable(switch["record"]["builds"][0]) or not publish.is_current(host, switch):
+    conda = builder.conda()
+    plan.builds = {name: [conda, *builds] for name, builds in plan.builds.items()}
+    switch = publish.shared_switch(host, conda, owner)
+    if not host.facts.usable(conda) or not publish.is_current(host, switch):
         plan.switches.append(switch)
         plan.changes.append(
             "conda and PATH for the host's users" + (f", with nvcc of {owner['name']}" if owner else "")
@@ -173,7 +175,7 @@ def _add_shared(host: Host, plan: Plan, builder: Builder, stacks: list[Descripti
 def _add_other_repairs(host: Host, plan: Plan) -> None:
     """A rollback or a user's environment may need a build that no stack of this run has."""
     facts = host.facts
-    for build in plan.mends.keys() - plan.needed:
+    for build in sorted(plan.mends.keys() - plan.needed):
         plan.changes.append(f"repair {build} ({facts.builds[build]}), {_amount(list(map(file_of, plan.mends[build])))}")
     if plan.recipes:
         plan.salvage = [build for build in facts.builds if not facts.usable(build) and build not in facts.unsealed]

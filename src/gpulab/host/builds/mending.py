@@ -41,17 +41,22 @@ print({_MARK!r} + json.dumps(broken))
 """
 
 
+def _broken_bytecode(root: Root, build: str, unprivileged: bool) -> list[str] | None:
+    """None if the build's Python does not run."""
+    texts = {"probe.py": _BROKEN_BYTECODE, "request.json": json.dumps(str(root.build(build)))}
+    _, finished, said = probe.output_of(root, build, texts, unprivileged).rpartition(_MARK)
+    return list(json.loads(said.splitlines()[0])) if finished else None
+
+
 def _read_in_full(root: Root, build: str, unprivileged: bool) -> manifest.Inspection:
     recorded = {
         name: each for name, each in manifest.recorded_hashes(root, build).items() if not manifest.may_change(name)
     }
     names = sorted(name for name, each in manifest.hashes(root, build, recorded, {}).items() if each != recorded[name])
     if not names and build.startswith("env-"):
-        texts = {"probe.py": _BROKEN_BYTECODE, "request.json": json.dumps(str(root.build(build)))}
-        _, finished, said = probe.output_of(root, build, texts, unprivileged).rpartition(_MARK)
-        if not finished:
+        if (broken := _broken_bytecode(root, build, unprivileged)) is None:
             return manifest.Inspection("its Python does not run")
-        names = json.loads(said.splitlines()[0])
+        names = broken
     return manifest.Inspection(f"{shown(names[0])} was changed", names) if names else manifest.Inspection()
 
 
@@ -83,14 +88,14 @@ def _relink(root: Root, contents: Contents, extras: list[str]) -> None:
     whole = contents.layout()
     layout = {name: item for name, item in whole.items() if name in recorded or "__pycache__/" in name}
     place(root, folder, {name: item for name, item in layout.items() if not manifest.may_change(name)})
-    # Python itself may have written bytecode, and that may be what is broken.
-    written = {name for name in files.walk(folder) if name.endswith(".pyc") and "__pycache__/" in name} - whole.keys()
-    for name in (each for each in written if not each.startswith(contents.prefix.site)):
-        root.unlink(files.inside(folder, name))
+    if contents.recipe["python"]:
+        # Python and pip have written bytecode that the layout lacks.
+        broken = _broken_bytecode(root, build, unprivileged=False)
+        written = (name for name in files.walk(folder) if name.endswith(".pyc") and "__pycache__/" in name)
+        for name in set(written if broken is None else broken) - whole.keys():
+            root.unlink(files.inside(folder, name))
     bytecode = contents.bytecode()
     place(root, folder, bytecode)
-    for name in (each for each in written - bytecode.keys() if each.startswith(contents.prefix.site)):
-        root.unlink(files.inside(folder, name))
     _restore_times(
         root,
         build,

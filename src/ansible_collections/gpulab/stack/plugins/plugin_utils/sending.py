@@ -30,16 +30,13 @@ class SendingAction(HostAction):
         with self.network.on_controller(self.run_folder):
             routes = self.routes(self.lab())
             parcels = {each.file.place: each for each in routes.parcels([file for file, _ in wanted])}
-        uses: dict[str, dict[str, Package]] = {place: {} for place in parcels}
-        for file, package in wanted:
-            if package:
-                package = package | {"sha256": parcels[file.place].file.sha256}
-                uses[file.place][steps.key_of(package)] = package
+        # Two sources may have the same file, and the store takes it once.
+        known = ((file.place, each | {"sha256": parcels[file.place].file.sha256}) for file, each in wanted if each)
+        uses: dict[str, list[Package]] = {place: [] for place in parcels}
+        for place, package in {steps.key_of(each): (place, each) for place, each in known}.values():
+            uses[place].append(package)
         # The largest come first, so that no processor waits at the end.
-        load = [
-            (each, list(uses[each.file.place].values()))
-            for each in sorted(parcels.values(), key=lambda each: -each.size)
-        ]
+        load = [(each, uses[each.file.place]) for each in sorted(parcels.values(), key=lambda each: -each.size)]
         self.meter.start(sum(each.size for each in parcels.values()))
         try:
             return self._hand_over(load, ahead)
