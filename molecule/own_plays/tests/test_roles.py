@@ -76,7 +76,7 @@ def test_a_role_takes_the_names_of_stacks():
 def test_each_building_role_alone_does_its_own_work_and_no_more(role, built):
     LAB.own_play(*ONLY, "--diff", roles=[role]).succeeded(f"+ {'env' if role == 'tensorflow' else built[0]}-")
     assert kinds() == built
-    held = [any(GPU.path("/opt/gpulab/store").glob(f"*/{each}")) for each in ("cudnn.h", "bin/conda", "tensorflow-*")]
+    held = [any(GPU.path("/opt/gpulab/store").glob(f"*/{each}")) for each in ("cudnn.h", "bin/conda", "tensorflow*")]
     assert held == [kind in built for kind in ("cuda", "conda", "env")]
     assert not GPU.path("/opt/gpulab/envs").exists()
 
@@ -106,6 +106,8 @@ def test_a_users_task_file_runs_also_on_a_host_with_nothing_to_do():
     write(LAB.folder / "after.yml", json.dumps(LOOK_TASKS))
     options = (*ONLY, "-e", json.dumps(with_variable(env={"A": "b"})))
     LAB.site(*options, "-e", f"conda_env_after={LAB.folder}/after.yml").succeeded("TensorFlow is there")
+    before = LAB.site(*options, "-e", f"cudnn_before={LAB.folder}/after.yml").succeeded()
+    assert before.output.count("seen.stdout: Python runs") == 1
     LAB.site(*options, "-e", "verify_before=missing.yml").failed("There is no task file", "missing.yml")
 
 

@@ -1,12 +1,9 @@
 ---
-- name: Get the plan, and reserve the host
+- name: Get the plan, reserve the host, and run the user's activate_before
   ansible.builtin.import_role:
     name: workspace
-
-- name: Run the user's activate_before
-  ansible.builtin.include_tasks:
-    file: "{{ activate_before | gpulab.stack.task_file(playbook_dir) }}"
-  when: activate_before | length > 0
+  vars:
+    __gpulab_before: "{{ activate_before }}"
 
 - name: Give each verified build its name
   gpulab.stack.switch:
@@ -24,7 +21,10 @@
     msg: "{{ gpulab_plan.unfinished }}"
   when: gpulab_plan.unfinished | length > 0 and not ansible_check_mode
 
+- name: End here, unless there is a activate_after
+  ansible.builtin.meta: end_role
+  when: activate_after | length == 0
+
 - name: Run the user's activate_after
   ansible.builtin.include_tasks:
     file: "{{ activate_after | gpulab.stack.task_file(playbook_dir) }}"
-  when: activate_after | length > 0

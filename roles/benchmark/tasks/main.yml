@@ -1,14 +1,10 @@
 ---
-- name: Get the plan, and reserve the host
+- name: Get the plan, reserve the host, and run the user's benchmark_before
   ansible.builtin.import_role:
     name: workspace
   vars:
     __gpulab_purposes: [benchmark]
-
-- name: Run the user's benchmark_before
-  ansible.builtin.include_tasks:
-    file: "{{ benchmark_before | gpulab.stack.task_file(playbook_dir) }}"
-  when: benchmark_before | length > 0
+    __gpulab_before: "{{ benchmark_before }}"
 
 - name: Time the training on each GPU and on the CPU
   gpulab.stack.benchmark:
@@ -25,7 +21,10 @@
     msg: "{{ gpulab_plan.missing }}"
   when: gpulab_plan.missing | length > 0
 
+- name: End here, unless there is a benchmark_after
+  ansible.builtin.meta: end_role
+  when: benchmark_after | length == 0
+
 - name: Run the user's benchmark_after
   ansible.builtin.include_tasks:
     file: "{{ benchmark_after | gpulab.stack.task_file(playbook_dir) }}"
-  when: benchmark_after | length > 0

@@ -1,12 +1,9 @@
 ---
-- name: Get the plan, and reserve the host
+- name: Get the plan, reserve the host, and run the user's conda_env_before
   ansible.builtin.import_role:
     name: workspace
-
-- name: Run the user's conda_env_before
-  ansible.builtin.include_tasks:
-    file: "{{ conda_env_before | gpulab.stack.task_file(playbook_dir) }}"
-  when: conda_env_before | length > 0
+  vars:
+    __gpulab_before: "{{ conda_env_before }}"
 
 - name: Allow long paths, which TensorFlow's own files need
   ansible.windows.win_regedit:
@@ -23,7 +20,10 @@
       python: "{{ conda_env_environments }}"
   become: "{{ gpulab_plan.become }}"
 
+- name: End here, unless there is a conda_env_after
+  ansible.builtin.meta: end_role
+  when: conda_env_after | length == 0
+
 - name: Run the user's conda_env_after
   ansible.builtin.include_tasks:
     file: "{{ conda_env_after | gpulab.stack.task_file(playbook_dir) }}"
-  when: conda_env_after | length > 0

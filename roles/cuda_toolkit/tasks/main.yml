@@ -1,12 +1,9 @@
 ---
-- name: Get the plan, and reserve the host
+- name: Get the plan, reserve the host, and run the user's cuda_toolkit_before
   ansible.builtin.import_role:
     name: workspace
-
-- name: Run the user's cuda_toolkit_before
-  ansible.builtin.include_tasks:
-    file: "{{ cuda_toolkit_before | gpulab.stack.task_file(playbook_dir) }}"
-  when: cuda_toolkit_before | length > 0
+  vars:
+    __gpulab_before: "{{ cuda_toolkit_before }}"
 
 - name: Install the toolkit, from conda-forge or with NVIDIA's runfile
   gpulab.stack.build:
@@ -25,7 +22,10 @@
   retries: 120  # Each try waits up to a minute on the host.
   delay: 1
 
+- name: End here, unless there is a cuda_toolkit_after
+  ansible.builtin.meta: end_role
+  when: cuda_toolkit_after | length == 0
+
 - name: Run the user's cuda_toolkit_after
   ansible.builtin.include_tasks:
     file: "{{ cuda_toolkit_after | gpulab.stack.task_file(playbook_dir) }}"
-  when: cuda_toolkit_after | length > 0

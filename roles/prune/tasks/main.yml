@@ -1,14 +1,10 @@
 ---
-- name: Get the plan, and reserve the host
+- name: Get the plan, reserve the host, and run the user's prune_before
   ansible.builtin.import_role:
     name: workspace
   vars:
     __gpulab_purposes: [prune, remove]
-
-- name: Run the user's prune_before
-  ansible.builtin.include_tasks:
-    file: "{{ prune_before | gpulab.stack.task_file(playbook_dir) }}"
-  when: prune_before | length > 0
+    __gpulab_before: "{{ prune_before }}"
 
 - name: Hand the system's CUDA to a stack that stays
   gpulab.stack.switch:
@@ -30,7 +26,10 @@
   become: "{{ gpulab_plan.become }}"
   register: __gpulab_release
 
+- name: End here, unless there is a prune_after
+  ansible.builtin.meta: end_role
+  when: prune_after | length == 0
+
 - name: Run the user's prune_after
   ansible.builtin.include_tasks:
     file: "{{ prune_after | gpulab.stack.task_file(playbook_dir) }}"
-  when: prune_after | length > 0

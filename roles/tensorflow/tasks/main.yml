@@ -1,12 +1,9 @@
 ---
-- name: Get the plan, and reserve the host
+- name: Get the plan, reserve the host, and run the user's tensorflow_before
   ansible.builtin.import_role:
     name: workspace
-
-- name: Run the user's tensorflow_before
-  ansible.builtin.include_tasks:
-    file: "{{ tensorflow_before | gpulab.stack.task_file(playbook_dir) }}"
-  when: tensorflow_before | length > 0
+  vars:
+    __gpulab_before: "{{ tensorflow_before }}"
 
 - name: Install the framework, Keras and the extra packages
   gpulab.stack.build:
@@ -14,7 +11,10 @@
       wheels: "{{ tensorflow_environments }}"
   become: "{{ gpulab_plan.become }}"
 
+- name: End here, unless there is a tensorflow_after
+  ansible.builtin.meta: end_role
+  when: tensorflow_after | length == 0
+
 - name: Run the user's tensorflow_after
   ansible.builtin.include_tasks:
     file: "{{ tensorflow_after | gpulab.stack.task_file(playbook_dir) }}"
-  when: tensorflow_after | length > 0

@@ -1,12 +1,9 @@
 ---
-- name: Get the plan, and reserve the host
+- name: Get the plan, reserve the host, and run the user's verify_before
   ansible.builtin.import_role:
     name: workspace
-
-- name: Run the user's verify_before
-  ansible.builtin.include_tasks:
-    file: "{{ verify_before | gpulab.stack.task_file(playbook_dir) }}"
-  when: verify_before | length > 0
+  vars:
+    __gpulab_before: "{{ verify_before }}"
 
 - name: Probe the stack and judge it
   gpulab.stack.verify:
@@ -22,7 +19,10 @@
     msg: "{{ gpulab_plan.missing }}"
   when: gpulab_plan.missing | length > 0
 
+- name: End here, unless there is a verify_after
+  ansible.builtin.meta: end_role
+  when: verify_after | length == 0
+
 - name: Run the user's verify_after
   ansible.builtin.include_tasks:
     file: "{{ verify_after | gpulab.stack.task_file(playbook_dir) }}"
-  when: verify_after | length > 0

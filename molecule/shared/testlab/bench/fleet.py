@@ -62,7 +62,7 @@ def uplink(campus):
         campus.served()
         cold = lab.with_(GPULAB_CACHE_DIR=str(lab.folder / "cache"), **campus.as_sources(f"http://{campus.address}"))
         cold.site("--skip-tags", "verify,activate").succeeded()
-        assert all(list(host.path("/opt/gpulab/store").glob("*/tensorflow-*")) for host in lab.hosts.values())
+        assert all(list(host.path("/opt/gpulab/store").glob("*/tensorflow*")) for host in lab.hosts.values())
         yield {"upstream_bytes": sum(count for _, count, _ in campus.served()), "locked_bytes": locked}
 
 

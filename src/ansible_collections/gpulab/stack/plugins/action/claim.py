@@ -16,6 +16,8 @@ class ActionModule(HostAction):
     def act(self, args: Result) -> Result:
         plan, identity = self.plan, self.summary["identity"]
         claimed = {"changed": bool(plan.lost_records), "stale": False, "plan": self.summary["id"]}
+        if self.variables.get("__gpulab_claim", {}).get("plan") == self.summary["id"]:
+            return claimed | {"changed": False}
         if self.check_mode or not plan.writes:
             return claimed
         holder = f"{getpass.getuser()} on {socket.gethostname()}, since {datetime.now():%Y-%m-%d %H:%M}"
