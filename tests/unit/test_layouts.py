@@ -63,6 +63,13 @@ def test_every_part_of_a_wheel_has_its_place_and_its_row(built):
         )
 
 
+def test_large_files_are_unpacked_beside_the_small_ones(built, monkeypatch):
+    monkeypatch.setattr("gpulab.host.store.unpack._LARGE", 500)
+    files = {f"a/{number}": str(number) * number for number in range(100, 300)}
+    build = built(wheels=[wheel("a", files)])
+    assert {f"a/{path.name}": path.read_text() for path in (build / SITE / "a").iterdir()} == files
+
+
 def test_pips_command_is_named_for_the_stacks_python(built):
     build = built(wheels=[wheel("pip", {}, entry_points="[console_scripts]\npip = a:b\npip3.8 = a:b")])
     assert sorted(path.name for path in build.glob("bin/pip*")) == ["pip", "pip3", "pip3.13"]

@@ -13,7 +13,7 @@ import zlib
 from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import IO
+from typing import IO, Iterable
 
 from gpulab.host import files
 from gpulab.host.commands import worker_count
@@ -78,21 +78,25 @@ class _Draft:
                 shutil.copy2(files.inside(self.folder, twin), self._path(name))
                 self.files[name] = self.files[twin]
 
-    def add_zip(self, members: zipfile.ZipFile) -> None:
+    def _add_members(self, opened: zipfile.ZipFile, members: Iterable[tuple[str, zipfile.ZipInfo]]) -> None:
         time = entries.time_of(key_of(self.package))
-
-        def add(name: str, member: zipfile.ZipInfo) -> None:
+        for name, member in members:
             del member.CRC  # So zipfile does not compute it. The whole archive has had the right SHA-256.
-            self.write(name, members.open(member), time, member.external_attr >> 16 & 0o111)
+            self.write(name, opened.open(member), time, member.external_attr >> 16 & 0o111)
 
-        wanted = {self.name_for(each.filename): each for each in members.infolist() if not each.is_dir()}
-        wanted.pop("", None)
-        ordered = sorted(wanted.items(), key=lambda each: -each[1].file_size * (each[1].file_size > _LARGE))
-        with ThreadPoolExecutor(worker_count()) as pool:
-            large = [pool.submit(add, name, each) for name, each in ordered if each.file_size > _LARGE]
-            for name, member in ordered[len(large) :]:
-                add(name, member)
-            for each in large:
+    def add_zip(self, archive: Path) -> None:
+        def add_large() -> None:
+            with zipfile.ZipFile(archive) as own:  # Python 3.8's cannot be shared between threads.
+                self._add_members(own, queue)
+
+        with zipfile.ZipFile(archive) as opened, ThreadPoolExecutor(worker_count()) as pool:
+            wanted = {self.name_for(each.filename): each for each in opened.infolist() if not each.is_dir()}
+            wanted.pop("", None)
+            large = [each for each in wanted.items() if each[1].file_size > _LARGE]
+            queue = iter(sorted(large, key=lambda each: -each[1].file_size))
+            threads = [pool.submit(add_large) for _ in large[: worker_count()]]
+            self._add_members(opened, (each for each in wanted.items() if each[1].file_size <= _LARGE))
+            for each in threads:
                 each.result()
 
 
@@ -106,8 +110,7 @@ def _fill(root: Root, draft: _Draft, archive: Path) -> None:
                 with inner, tarfile.open(fileobj=inner, mode="r:") as members:
                     draft.add_tar(members)
     elif archive.suffix in (".whl", ".zip"):
-        with zipfile.ZipFile(archive) as zipped:
-            draft.add_zip(zipped)
+        draft.add_zip(archive)
     else:
         with tarfile.open(archive) as members:
             draft.add_tar(members)
