@@ -93,23 +93,30 @@ class Building:
         if link.on_host("build", recipe=recipe, step=step)["lacking"]:
             raise GpulabError("A package was damaged on the host as soon as it had arrived.", "Check the host's disk.")
 
+    def _send_for(self, link: Link, lacking: dict[str, list[Package]], asked: list[Package]) -> bool:
+        """Tells whether there was any package that had not been `asked` for.
+
+        A build that no stack of this run has may need a package that is no longer offered. That stops nothing.
+        """
+        count = len(asked)
+        for build, packages in lacking.items():
+            if new := [each for each in packages if each not in asked]:
+                asked += new
+                try:
+                    self._send(link, new)
+                except GpulabError as error:
+                    if build in self.plan.needed:
+                        raise
+                    self.warn(f"{build} stays damaged. {error}")
+        return len(asked) > count
+
     def _mend(self, link: Link, builds: list[str]) -> None:
-        """A build that no stack of this run has may need a package that is no longer offered. That stops nothing."""
         asked: list[Package] = []
-        # Each package that is sent again may show another build to be damaged.
-        while True:
-            result, count = link.on_host("mend", builds=builds, others=True), len(asked)
-            for build, packages in result["lacking"].items():
-                if new := [each for each in packages if each not in asked]:
-                    asked += new
-                    try:
-                        self._send(link, new)
-                    except GpulabError as error:
-                        if build in self.plan.needed:
-                            raise
-                        self.warn(f"{build} stays damaged. {error}")
-            if len(asked) == count:
-                break
+        self._send_for(link, {build: self.plan.mends[build] for build in builds}, asked)
+        result = link.on_host("mend", builds=builds, others=True)
+        # Reading a build's packages in full may show more damage, and each that is sent may show another build's.
+        while self._send_for(link, result["lacking"], asked):
+            result = link.on_host("mend", builds=builds, others=True)
         left = dict.fromkeys(result["lacking"], "a package of it is still damaged") | result["left"]
         for build in self.plan.needed.intersection(left):
             raise GpulabError(f"{build} could not be repaired: {left[build]}.", "Run again.")

@@ -71,7 +71,7 @@ def _compile(root: Root, prefix: Prefix, jobs: list[tuple[str, str, str, int]], 
 def layouts(
     root: Root, prefix: Prefix, packages: dict[str, Layout], have: dict[str, entries.Entry]
 ) -> dict[str, Layout]:
-    """The bytecode for the layout of each package, by the key of that bytecode. What is not in `have` is compiled."""
+    """The bytecode for the layout of each package, by the key of that bytecode. What `have` lacks is compiled, and added."""
     lacking = {key: _sources(layout, prefix) for key, layout in packages.items() if key not in have}
     with root.scratch() as scratch:
         jobs = [
@@ -82,13 +82,13 @@ def layouts(
         ]
         for folder in {os.path.dirname(job[1]) for job in jobs}:
             os.makedirs(folder, exist_ok=True)
-        done, found = _compile(root, prefix, jobs, scratch), dict(have)
+        done = _compile(root, prefix, jobs, scratch)
         for key, sources in lacking.items():
             targets = ((name, files.inside(scratch / key, name)) for name in sources)
             if listed := {name: entries.File(*done[target]) for name, target in targets if target in done}:  # type: ignore[arg-type]
-                found[key] = entries.add(root, key, scratch / key, listed, {})
+                have[key] = entries.add(root, key, scratch / key, listed, {})
     return {
-        key: {f"{prefix.site}/{name}": linked(found[key], name) for name in found[key].files}
+        key: {f"{prefix.site}/{name}": linked(have[key], name) for name in have[key].files}
         for key in packages
-        if key in found
+        if key in have
     }

@@ -15,13 +15,17 @@ from gpulab.host.store import entries
 
 
 class Contents:
-    def __init__(self, root: Root, recipe: Recipe, only_conda: bool = False, thorough: bool = False) -> None:
-        """Checks the recipe's entries. With `thorough`, it reads all but those that this run has unpacked."""
+    def __init__(
+        self, root: Root, recipe: Recipe, only_conda: bool = False, read: dict[str, entries.Entry] | None = None
+    ) -> None:
+        """Checks the recipe's entries. With `read`, each is read in full unless it is in there, and is then added."""
         self.root, self.recipe = root, recipe
         packages = [each for each in packages_of(recipe) if not only_conda or each["kind"] in ("conda", "parts")]
         wanted = [key_of(each) for each in packages]
         compiled = [] if only_conda else [bytecode.key_of(key, recipe["python"]) for key in wanted if recipe["python"]]
-        self.entries = entries.whole(root, [*wanted, *compiled], {} if thorough else manifest.last_linked(root))
+        self.entries = {} if read is None else read
+        unchecked = (key for key in (*wanted, *compiled) if key not in self.entries)
+        self.entries.update(entries.whole(root, unchecked, manifest.last_linked(root) if read is None else {}))
         self.lacking = [key for key in wanted if key not in self.entries]
 
     def of_kind(self, kind: str) -> list[tuple[Package, entries.Entry]]:

@@ -76,7 +76,7 @@ def _restore_times(root: Root, build: str, names: list[str]) -> None:
 
 def _restore_folders(root: Root, build: str) -> None:
     folder = root.build(build)
-    for name in root.system.listing(folder, True):
+    for name in () if root.system.windows else root.system.listing(folder, True):
         if name.endswith("/"):
             os.chmod(folder / name, 0o755)
 
@@ -136,33 +136,34 @@ def _sharing_this_runs_packages(root: Root) -> list[str]:
     return found
 
 
-def _mend(root: Root, build: str) -> list[Package]:
-    """Returns the packages that the store lacks for it."""
+def _mend(root: Root, build: str, read: dict[str, entries.Entry]) -> tuple[list[Package], str]:
+    """Returns the packages that the store lacks for it, or else the damage that is left."""
     stored, found = manifest.recipe(root, build), manifest.inspect(root, build)
     if found.changed is None:
-        return []
+        return [], found.damage
     if not stored:
         _copy_from_store(root, build, list(found.changed))
-        return []
-    contents = Contents(root, stored["recipe"], thorough=True)
-    if not contents.lacking:
-        with suppress(FileNotFoundError):  # A toolkit that gpulab does not keep has lost a file.
-            _relink(root, contents, stored["extras"])
-        if manifest.inspect(root, build).damage:
-            files.remove(manifest.record_path(root, build, "recipe"))  # So the next run makes a new build.
-    return [each for each in packages_of(stored["recipe"]) if key_of(each) in contents.lacking]
+        return [], manifest.inspect(root, build).damage
+    contents = Contents(root, stored["recipe"], read=read)
+    if contents.lacking:
+        return [each for each in packages_of(stored["recipe"]) if key_of(each) in contents.lacking], ""
+    with suppress(FileNotFoundError):  # A toolkit that gpulab does not keep has lost a file.
+        _relink(root, contents, stored["extras"])
+    if left := manifest.inspect(root, build).damage:
+        files.remove(manifest.record_path(root, build, "recipe"))  # So the next run makes a new build.
+    return [], left
 
 
 def mend(root: Root, params: Params) -> Params:
     """Returns, by build, the packages that have to be brought first, and the damage that is left."""
+    read: dict[str, entries.Entry] = {}
     with root.step():
         builds = damage.in_order({*params["builds"], *(_sharing_this_runs_packages(root) if params["others"] else [])})
-        lacking = {build: _mend(root, build) for build in builds}
-        left = {build: manifest.inspect(root, build).damage for build in params["builds"] if not lacking[build]}
+        found = {build: _mend(root, build, read) for build in builds}
     return {
         "changed": True,
-        "lacking": {build: packages for build, packages in lacking.items() if packages},
-        "left": {build: text for build, text in left.items() if text},
+        "lacking": {build: packages for build, (packages, _) in found.items() if packages},
+        "left": {build: found[build][1] for build in params["builds"] if found[build][1]},
     }
 
 
