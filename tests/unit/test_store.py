@@ -2,6 +2,7 @@
 
 import errno
 import json
+import marshal
 import os
 import shutil
 from functools import partial
@@ -118,14 +119,16 @@ def test_a_file_that_nothing_has_touched_is_not_read_again(in_memory, monkeypatc
 
 def test_broken_bytecode_is_compiled_again_for_every_build(tiny):
     (bytecode,) = site(tiny).glob("__pycache__/package.*.pyc")
+    for pin in (1, 2):  # So it is neither the live build's nor the previous one's.
+        tiny.run("site", tiny.lab(pin))
     good = bytecode.read_bytes()
     bytecode.write_bytes(good[:-20])
     tiny.lacks_a_library = True
-    tiny.run("verify", tiny.lab())
+    tiny.run("verify", tiny.lab(2))
     tiny.lacks_a_library = False
-    assert ".pyc was changed" in tiny.plan("site", tiny.lab()).changes[0]
-    tiny.run("site", tiny.lab())
-    assert (bytecode.read_bytes(), tiny.sent) == (good, [])
+    assert ".pyc was changed" in tiny.plan("site", tiny.lab(2)).changes[0]
+    tiny.run("site", tiny.lab(2))
+    assert (marshal.loads(bytecode.read_bytes()[16:]).co_name, tiny.sent) == ("<module>", [])
 
 
 def test_a_package_that_only_an_old_build_has_is_fetched_and_its_loss_stops_nothing(tiny):

@@ -71,7 +71,7 @@ def _compile(root: Root, prefix: Prefix, jobs: list[tuple[str, str, str, int]], 
 def layouts(
     root: Root, prefix: Prefix, packages: dict[str, Layout], have: dict[str, entries.Entry]
 ) -> dict[str, Layout]:
-    """The bytecode for the layout of each package, by the key of that bytecode. What `have` lacks is compiled, and added."""
+    """Each package's bytecode, by the key of that bytecode. What `have` lacks is compiled, and added to it."""
     lacking = {key: _sources(layout, prefix) for key, layout in packages.items() if key not in have}
     with root.scratch() as scratch:
         jobs = [

@@ -121,7 +121,7 @@ def _copy_from_store(root: Root, build: str, names: list[str]) -> None:
 
 
 def _sharing_this_runs_packages(root: Root) -> list[str]:
-    """When a package had to be brought again, the builds that were made before still link its damaged files."""
+    """When a package was brought or compiled again, the builds that were made before still link its damaged files."""
 
     @lru_cache(maxsize=None)
     def is_new(key: str) -> bool:
@@ -130,8 +130,8 @@ def _sharing_this_runs_packages(root: Root) -> list[str]:
 
     found: list[str] = []
     for build in damage.in_order(manifest.complete_builds(root)):
-        recipe = manifest.recipe(root, build).get("recipe")
-        if recipe and (any(is_new(key_of(each)) for each in packages_of(recipe)) or set(recipe["uses"]) & set(found)):
+        stored = manifest.recipe(root, build)
+        if stored and (any(map(is_new, stored["entries"])) or set(stored["recipe"]["uses"]) & set(found)):
             found.append(build)
     return found
 
@@ -158,8 +158,9 @@ def mend(root: Root, params: Params) -> Params:
     """Returns, by build, the packages that have to be brought first, and the damage that is left."""
     read: dict[str, entries.Entry] = {}
     with root.step():
-        builds = damage.in_order({*params["builds"], *(_sharing_this_runs_packages(root) if params["others"] else [])})
-        found = {build: _mend(root, build, read) for build in builds}
+        found = {build: _mend(root, build, read) for build in damage.in_order(params["builds"])}
+        others = _sharing_this_runs_packages(root) if params["others"] else []
+        found.update({build: _mend(root, build, read) for build in others if build not in found})
     return {
         "changed": True,
         "lacking": {build: packages for build, (packages, _) in found.items() if packages},
