@@ -7,11 +7,13 @@ $ErrorActionPreference = 'Stop'
 # Reads the options, calls $Action with them, and turns an error into a failed task.
 function Invoke-GpulabModule ([object[]]$Arguments, [hashtable]$Types, [scriptblock]$Action) {
     $options = @{ root = @{ type = 'str' } }
-    foreach ($name in $Types.Keys) { $options[$name] = @{ type = $Types[$name]; no_log = $name -in 'script', 'python' } }
+    foreach ($name in $Types.Keys) { $options[$name] = @{ type = $Types[$name] } }
     $module = [Ansible.Basic.AnsibleModule]::Create($Arguments, @{ options = $options; supports_check_mode = $true })
     $failure = $null
     try { $null = & $Action $module.Params $module.Result }
     catch { $failure = $_.Exception.GetBaseException().Message }
+    # Ansible would print the options back, and they may hold passwords. no_log takes no value over 64 KB.
+    $module.Params.Clear()
     if ($failure) { $module.FailJson($failure) } else { $module.ExitJson() }
 }
 

@@ -69,7 +69,7 @@ class HostAction(ControllerAction):
         return {"output": f"{done['stderr']}\n{done['stdout']}".strip() or f"Python ended with status {done['rc']}."}
 
     def windows_module(self, name: str, args: Result) -> Result:
-        # The arguments hold a whole program, which is longer than an entry of Windows' event log may be.
+        # The arguments hold a whole program, and perhaps passwords. Neither is for Windows' event log.
         self.variables["ansible_no_target_syslog"] = True
         result = dict(self._execute_module(f"gpulab.stack.win_{name}", args, task_vars=self.variables))
         result.pop("invocation", None)
