@@ -30,7 +30,7 @@ def campus():
 def on_host(operation, **params):
     WINDOWS.drive_c("standin/request.py").write_text(bundle.script(True, r"C:\gpulab", "test", operation, params))
     return json.loads(
-        WINDOWS.cmd(r"C:\gpulab\share\gpulab_python\python -I C:\standin\request.py").partition(RESULT)[2]
+        WINDOWS.cmd(r"C:\gpulab\share\gpulab-python\python -I C:\standin\request.py").partition(RESULT)[2]
     )
 
 

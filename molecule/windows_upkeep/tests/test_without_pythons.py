@@ -66,7 +66,7 @@ def test_one_package_repairs_two_builds():
 
 
 def delete_every_python():
-    shutil.rmtree(HOST.drive_c("second/share/gpulab_python"))
+    shutil.rmtree(HOST.drive_c("second/share/gpulab-python"))
     for path in (live_build() / "python.exe", *inside("builds/conda-*/python.exe")):
         path.unlink()
 

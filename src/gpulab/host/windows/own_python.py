@@ -18,7 +18,7 @@ from gpulab.host import files, ownership
 from gpulab.host.builds import manifest
 from gpulab.host.root import Root, read_json
 
-FOLDER = "share/gpulab_python"
+FOLDER = "share/gpulab-python"
 PACKAGES = (
     "python",
     "vc14_runtime",

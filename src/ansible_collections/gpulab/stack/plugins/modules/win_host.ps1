@@ -22,7 +22,7 @@ function Expand-Python ([string]$Origin, [string]$Sha256, [string]$Folder) {
 
 # The folders that may hold a Python, the best first.
 function Get-Python ($Params, [string]$Scratch) {
-    $own = "$($Params.root)\share\gpulab_python"
+    $own = "$($Params.root)\share\gpulab-python"
     if ($Params.python) {
         if (Expand-Python $Params.python $Params.sha256 $Scratch) { $Scratch }
     }
