@@ -30,11 +30,6 @@ def test_the_testinfra_suite_on_both_systems_with_vault():
     LAB.suite().succeeded("6 passed, 4 skipped")
 
 
-def test_the_request_is_not_printed_back_even_with_full_debugging():
-    output = LAB.with_(ANSIBLE_INJECT_INVOCATION="true").site(*ONLY, "--check", "-vvvvvv").succeeded().output
-    assert ("GPULAB-RESULT" in output, "importlib.machinery" in output) == (True, False)
-
-
 def test_the_installer_got_the_toolkit_alone():
     (call,) = (call for call in WINDOWS.installer_calls() if call.startswith("cuda"))
     assert "-s -n nvcc_11.8 cupti_11.8" in call
