@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import shutil
 
 import pytest
@@ -34,8 +35,9 @@ def contents(prefix):
             found[name] = os.readlink(path)
         elif path.is_file() and not name.endswith((".pyc", "direct_url.json", ".messages.txt")):
             content = path.read_bytes()
-            if name.endswith("loaders.cache"):  # A package's script writes it in the order of a folder's entries.
-                content = b"".join(sorted(content.splitlines()))
+            # micromamba runs the script that writes this before the SVG loader is there. gpulab runs scripts last.
+            if name.endswith("loaders.cache"):
+                content = re.sub(rb'"[^"\n]*_svg\.so"\n.*?\n\n', b"", content, flags=re.DOTALL)
             is_own = name.startswith("conda-meta/") or (name.startswith("bin/") and b"    sys.exit(" in content[-99:])
             found[name] = path.stat().st_mode & 0o100, is_own or hashlib.sha256(content).hexdigest()
     return found
