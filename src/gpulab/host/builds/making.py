@@ -81,11 +81,12 @@ def _finish(root: Root, contents: Contents, is_on_disk: bool) -> None:
     place(root, folder, {name: item for name, item in layout.items() if not (is_on_disk and item == before.get(name))})
     _require_expected(contents.recipe, folder)
     with ThreadPoolExecutor(1) as pool:
-        pool.submit(root.system.flush, folder, [])  # The disk writes while the processors compile.
+        flushed = pool.submit(root.system.flush, folder, [])  # The disk writes while the processors compile.
         bytecode = contents.bytecode()
         place(root, folder, bytecode)
         _build_sources(root, contents)
         manifest.forget_origins(root, contents.recipe["build"])
+        flushed.result()  # Linux reports a failed write only once.
         _seal(root, contents, layout, bytecode)
 
 
