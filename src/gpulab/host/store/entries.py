@@ -72,18 +72,18 @@ def read(root: Root, key: str) -> Entry | None:
         return None
 
 
-def _is_whole(path: str, file: File, thorough: bool) -> bool:
-    """Unless `thorough`, a file is read only if it has another time."""
+def _is_whole(path: str, file: File) -> bool:
+    """A file is read only if it has another time."""
     try:
         status = os.stat(path)
     except OSError:
         return False
-    is_untouched = not thorough and int(status.st_mtime) == file.time
+    is_untouched = int(status.st_mtime) == file.time
     return status.st_size == file.size and (is_untouched or files.sha256(path) == file.sha256)
 
 
 def looks_whole(entry: Entry) -> bool:
-    return all(_is_whole(files.inside(entry.folder, name), file, False) for name, file in entry.files.items())
+    return all(_is_whole(files.inside(entry.folder, name), file) for name, file in entry.files.items())
 
 
 def _restore(path: str, file: File) -> bool:

@@ -1,4 +1,4 @@
-"""The builds that a stack needs. A build is named by its content and a generation, and is never changed."""
+"""The builds that a stack needs. A build is named by its content and a generation."""
 
 import re
 from collections.abc import Sequence
