@@ -17,7 +17,8 @@ from gpulab.doctor.rules import default_rules
 from gpulab.plan.site import plan_site
 from helpers import CATALOG, DATA, K80, PROJECT, RTX_5090, gpulab, host
 
-CASES = [case for name in ("logs.yml", "logs-2.yml") for case in yaml.safe_load((DATA / name).read_text())]
+FILES = ("logs.yml", "logs-2.yml", "logs-builds.yml")
+CASES = [case for name in FILES for case in yaml.safe_load((DATA / name).read_text(encoding="utf-8"))]
 RULES = default_rules()
 PAGE = (PROJECT / "docs/troubleshooting.md").read_text()
 GPU = "Created device /job:localhost/replica:0/task:0/device:GPU:0 with 9 MB memory, compute capability: {}\n"
@@ -44,6 +45,7 @@ def test_a_public_report(case, tmp_path):
     assert (first["cause"], result.exit_code) == (case["cause"], case["cause"] != "harmless")
     assert first["framework"] == case.get("framework", first["framework"])
     assert first["lines"] and first["message"] and first["fix"]
+    assert [words for words in case.get("advice", ()) if words not in f"{first['message']} {first['fix']}"] == []
     assert case["cause"] in gpulab("doctor", tmp_path / "log").stdout.lower()
 
 
@@ -82,6 +84,7 @@ def test_another_wording(line, cause):
 def test_a_rule_is_well_formed(rule):
     assert set(rule.follows) <= set(RULES.causes)
     assert {*rule.instead, *(clue for clues in rule.instead.values() for clue in clues)} <= set(RULES.by_name)
+    assert not rule.needs or rule.needs in RULES.by_name
     assert not rule.cause or (rule.message and rule.fix and (rule.elsewhere or rule.cause == "harmless"))
     fields = {name for _, name, _, _ in string.Formatter().parse(rule.detail) if name}
     for phrase in rule.phrases:
@@ -138,7 +141,6 @@ def test_other_lines_decide(log, expected):
     "line",
     [
         "ValueError: Shapes (32, 10) and (32, 1) are incompatible",
-        "ImportError: libGL.so.1: cannot open shared object file: No such file or directory",
         "ImportError: libtorch_cuda.so: cannot open shared object file: No such file or directory",
         "ImportError: DLL load failed while importing cv2: The specified module could not be found.",
         "E cuda_event.cc:29] CUDA_ERROR_ILLEGAL_INSTRUCTION: an illegal instruction was encountered",
@@ -201,7 +203,8 @@ def test_a_traceback_adds_no_unexplained_line_to_its_explained_exception():
 def test_advice_names_no_other_framework(framework):
     others = "|".join(pattern for name, pattern in NAMES.items() if name != framework)
     for rule in (rule.about(framework) for rule in RULES.by_name.values()):
-        assert not re.search(rf"{others}|\$|[Tt]he framework", f"{rule.message} {rule.fix} {rule.elsewhere}"), rule.name
+        said = f"{rule.message} {rule.fix} {rule.elsewhere} {rule.in_build}"
+        assert not re.search(rf"{others}|\$|[Tt]he framework", said), rule.name
 
 
 @pytest.mark.parametrize(
@@ -255,6 +258,7 @@ def test_symptoms_are_listed_under_their_cause():
         ("nvrtc64_112_0.dll", "of CUDA 11.2 to"),
         ("cudnn64_5.dll", "cuDNN 5. The right cuDNN is 5.1 for TensorFlow 1.0 to 1.2."),
         ("libcudnn_ops_infer.so.8", "which is cuDNN 8."),
+        ("libcudnn_cnn.so.9.1.0", "which is cuDNN 9."),
         ("libcudart.so.7.5", "It wanted libcudart.so.7.5."),
         ("libcublasLt.so.11", "It wanted libcublasLt.so.11, of CUDA 11.0"),
     ],

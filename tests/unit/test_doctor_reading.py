@@ -20,7 +20,8 @@ from gpulab.doctor.diagnosis import diagnose
 from gpulab.doctor.scan import MOST_LINES
 from helpers import DATA
 
-CASES = [case for name in ("logs.yml", "logs-2.yml") for case in yaml.safe_load((DATA / name).read_text())]
+FILES = ("logs.yml", "logs-2.yml", "logs-builds.yml")
+CASES = [case for name in FILES for case in yaml.safe_load((DATA / name).read_text(encoding="utf-8"))]
 EACH_CASE = pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
 ORDINARY = [
     "Epoch {0}/5000",
@@ -55,7 +56,7 @@ def powershell(text):
 FORMS = {
     **{name: lambda text, name=name: text.encode(name) for name in ("utf-8-sig", "utf-16", "utf-32")},
     **{
-        name: lambda text, name=name: f"학습을 시작합니다 {text}".encode(name)
+        name: lambda text, name=name: f"학습을 시작합니다 {text}".encode(name, "replace")
         for name in ("utf-16-le", "utf-16-be", "cp949")
     },
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),

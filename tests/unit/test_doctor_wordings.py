@@ -12,10 +12,18 @@ from gpulab.doctor.rules import default_rules
 from helpers import DATA
 
 RULES = default_rules()
-CASES = [case for name in ("logs.yml", "logs-2.yml") for case in yaml.safe_load((DATA / name).read_text())]
-LATER = yaml.safe_load((DATA / "logs-3.yml").read_text())
-GROUPS = yaml.safe_load((DATA / "logs-wordings.yml").read_text(encoding="utf-8"))
-LINES = [(line, key) for group in GROUPS for key in group if key != "source" for line in group[key].splitlines()]
+FILES = ("logs.yml", "logs-2.yml", "logs-builds.yml")
+CASES = [case for name in FILES for case in yaml.safe_load((DATA / name).read_text(encoding="utf-8"))]
+LATER = [case for name in ("logs-3.yml", "logs-builds-2.yml") for case in yaml.safe_load((DATA / name).read_bytes())]
+WORDINGS = ("logs-wordings.yml", "logs-build-wordings.yml")
+GROUPS = [group for name in WORDINGS for group in yaml.safe_load((DATA / name).read_text(encoding="utf-8"))]
+LINES = [
+    (line.replace(" \\n ", "\n"), key)
+    for group in GROUPS
+    for key in group
+    if key != "source"
+    for line in group[key].splitlines()
+]
 
 
 def without_a_real_line(phrases):
@@ -28,6 +36,7 @@ def without_a_real_line(phrases):
 
 def test_every_wording_matches_a_real_line():
     wordings = [phrase for rule in RULES.by_name.values() for phrase in rule.phrases]
+    wordings += [phrase for kind in RULES.not_found for phrase in kind.phrases]
     invented = Phrase("the GPU is feeling unwell", {}, "utf-8")
     assert without_a_real_line([*wordings, *RULES.load_failures, *RULES.signs, invented]) == [invented.text]
 

@@ -51,6 +51,7 @@ def _report(found: Diagnosis) -> Iterator[str]:
     if found.status == "unknown":
         yield f"The doctor does not know the cause: no rule explains the error on {_lines(found.unexplained)}."
         yield "  It may lie in the program itself. To check the machine and its GPU, run gpulab-doctor on it."
+        yield "  If a build failed, read its compiler's first error: what pip or ninja says last is only a summary."
     elif found.unexplained:
         yield f"No rule explains the error on {_lines(found.unexplained)}, which may follow from the above."
     elif found.empty:
@@ -66,7 +67,7 @@ def _report(found: Diagnosis) -> Iterator[str]:
 @click.argument("log", default="-")
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
 def doctor_command(log: str, as_json: bool) -> None:
-    """Explain a log of TensorFlow, PyTorch, JAX, the driver, pip or conda: the root cause, and the fix.
+    """Explain a log of TensorFlow, PyTorch, JAX, the driver, pip, conda or a compiler: the root cause, and the fix.
 
     LOG is a file, or - for standard input (the default). Exit status: 0 no fault, 1 a fault or an error that no rule
     explains, 2 unreadable input.

@@ -16,6 +16,7 @@ _PATTERNS = {
     Kind.RAISED: [
         rb"Error: (?<=[a-zSAMO]Error: )(?!\d*\.\d)",
         rb"Error(?<=[a-zS]Error)\r?$",
+        rb"Error:(?<=[a-zS]Error:)(?=\r?$)",
         rb"Exception: ",
         rb"Segmentation fault",
         rb"core dumped",
@@ -27,6 +28,11 @@ _PATTERNS = {
         rb"E(?<!\SE)(?:\d{4} [\d:.]+ +\d+)? \S{1,200}\.(?:cc|py):\d+\] ",
         rb"F(?<!\SF)(?:\d{4} [\d:.]+ +\d+)? \S{1,200}\.(?:cc|py):\d+\] ",
         rb"Failed to initialize NVML: ",
+        # Compilers, linkers and CMake
+        rb"error(?<=[\d)]: error)(?:: (?![-+]?[\d.]|nan|tensor\()| #?[A-Z]*\d+(?:-D)?:)",
+        rb"error (?<=: error )(?:LNK|MSB|D)\d+ ?:",
+        rb"fatal error(?::| [A-Z]+\d+:)",
+        rb"fatal   : |error   : |CMake Error",
     ],
     Kind.HINT: [
         rb"Traceback \(most recent call last\)",
@@ -38,6 +44,8 @@ _PATTERNS = {
         rb"NCCL WARN",
         rb"\[\](?<![^\n]\[\])\r?$",  # An empty list of GPUs, most often.
         rb"Killed|Aborted|Terminated",
+        rb"Could NOT find(?<!-- Could NOT find)",  # After --, CMake only sought it.
+        rb"\*\*\* (?<=: \*\*\* )",  # make
     ],
 }
 # These are hints too, in a text of small letters.
@@ -45,6 +53,13 @@ _IN_ANY_CASE = [
     # "error: 0.02" and "Test Error:" at the end of a line are measurements.
     rb"error(?<![a-z_]error)(?: ?[:!] *(?![\d.]|[-+]\d|nan|tensor\()\S|\]| (?:code|while|loading|occurred|in |at ))",
     rb"fatal(?: error| *:)",
+    rb"#error |compilation terminated|undefined reference to|multiple definition of|unresolved external",
+    rb"error(?<![a-z_]error)(?:s? (?:generated|detected in)| compiling| building|\[e\d| (?:c|d|lnk|msb)\d{4})",
+    rb"ld(?:\.\w+)?: (?:cannot|can't|error|library|symbol|final link|warning: .{1,200} not found)",
+    rb"fatal +:|configuring incomplete|build stopped|did not run successfully|returned non-zero exit",
+    rb"relocation (?:r_|truncated)|file not recognized|internal compiler error|could not build wheels",
+    rb": (?:not found|no such file or directory)\r?$",
+    rb"could not resolve host|failure in name resolution|network is unreachable|urlopen error",
     rb"failed(?<![^1-9]0 failed)(?<![a-z_]failed)(?![:=] ?0\b|[a-z_])",
     rb"could(?: not|n't) (?:load|open|create|initiali|allocate|be found)",
     rb"unable to (?:load|open|create|initiali|allocate|determine)",

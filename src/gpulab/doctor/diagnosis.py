@@ -1,6 +1,7 @@
 """Ranking what a log matched: one finding for each cause, the root cause first, and symptoms under their causes."""
 
 import io
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO, Literal
 
@@ -89,6 +90,7 @@ def _rank(hits: dict[str, Hit], rules: Rules, last_framework: str | None) -> lis
         return fault.level >= Level.MINOR, aside, fault.level, rules.causes.index(fault.cause)
 
     seen = [rule for rule in rules.by_name.values() if rule.name in hits and rule.cause]
+    seen = [rule for rule in seen if not rule.needs or rule.needs in hits]
     matched = [(_in_context(rule, hits, rules), hits[rule.name]) for rule in seen]
     findings: dict[str, Fault] = {}
     # What is never a symptom comes first, so that each symptom finds its cause. The sort keeps the file's order.
@@ -106,16 +108,18 @@ def _rank(hits: dict[str, Hit], rules: Rules, last_framework: str | None) -> lis
     return sorted(findings.values(), key=order)
 
 
-def diagnose(stream: BinaryIO, framework: str | None = None) -> Diagnosis:
-    """`framework` is assumed if the log names none."""
+def diagnose(stream: BinaryIO, framework: str | None = None, clues: Iterable[str] = ()) -> Diagnosis:
+    """`framework` is assumed if the log names none. `clues` are taken as seen."""
     rules = default_rules()
     seen = scan(stream, rules)
-    findings = _rank(seen.hits, rules, seen.framework or framework)
+    findings = _rank({clue: Hit() for clue in clues} | seen.hits, rules, seen.framework or framework)
+    faulty = {line for fault in findings if fault.cause != HARMLESS for line in fault.lines | fault.symptom_lines}
+    seen.unexplained -= faulty
     looks_clean = not seen.unexplained and all(finding.cause == HARMLESS for finding in findings)
     return Diagnosis(findings, sorted(seen.suspect if looks_clean else seen.unexplained)[:MOST_LINES], seen.empty)
 
 
-def faults_in(text: str, framework: str | None = None) -> list[Fault]:
+def faults_in(text: str, framework: str | None = None, clues: Iterable[str] = ()) -> list[Fault]:
     """For output that is in memory already. A crash may have left any bytes in it."""
     printable = "".join(each if each.isprintable() or each in "\n\x1b" else " " for each in text)
-    return diagnose(io.BytesIO(printable.encode()), framework).faults
+    return diagnose(io.BytesIO(printable.encode()), framework, clues).faults

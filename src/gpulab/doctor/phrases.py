@@ -9,6 +9,8 @@ from gpulab.doctor.reader import squeeze
 _SPECIAL = re.compile(r"(\{[^{}]*\}|<[a-z_]+>|\.\.\.)")
 # Bounded, and it never reaches past the source file's name that heads TensorFlow's next message.
 _GAP = rb"(?:(?!\.cc:\d).){0,160}?"
+# Any name, which no finding quotes.
+_NOT_QUOTED = ("<module>", "<path>", "<removed_name>", "<build_module>")
 # Windows reports in its own language and code page.
 _ENCODINGS = ("utf-8", "cp949", "gbk")
 _NOT_LETTERS = bytes(code for code in range(256) if not bytes([code]).islower())
@@ -49,8 +51,8 @@ class Phrase:
             return _GAP
         if not _SPECIAL.fullmatch(part):
             return re.escape(self._squeezed(part))
-        if part == "<module>":  # Any name, which no finding quotes.
-            return f"(?:{self._values['module']})".encode()
+        if part in _NOT_QUOTED:
+            return f"(?:{self._values[part[1:-1]]})".encode()
         if part.startswith("<"):
             return f"(?P{part}{self._values[part[1:-1]]})".encode()
         return b"(?:%b)" % b"|".join(re.escape(self._squeezed(each)) for each in part[1:-1].split("|"))

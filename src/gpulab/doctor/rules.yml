@@ -1,5 +1,5 @@
 ---
-# What `gpulab doctor` knows.
+# What `gpulab doctor` knows about running a framework. build_rules.yml has the rest, and comes first in every order.
 #
 # A rule's keys:
 #   cause      One of `causes`, which also gives the defaults for message, fix and elsewhere. Without it the rule is a
@@ -13,11 +13,15 @@
 #   says       One wording a line. Case, quotes, backslashes and white space do not count. {a|b} is either, ... is up to
 #              160 characters of the same message, and <name> is one of `values`. Text outside those must be distinctive.
 #   libraries  The rule matches when one of these is named in one of `load_failures`.
+#   headers, linked, programs
+#              A regular expression. The rule matches when `not_found` has a line of that kind about such a name.
+#   needs      A clue, without which the rule does not apply.
 #   follows    The line is only a symptom if one of these causes is found. The first that is found takes it. Of two
 #              rules that follow each other's cause, the graver or else the earlier one is the cause.
 #   instead    Another rule, which applies in its place if all of the listed rules and clues were seen.
 #   masks      No other rule may match within this one's text.
 #   detail     A sentence that is added when the wording had values.
+#   in_build   The fix when it is gpulab's own build that failed, if that is another. A cause may have it too.
 #   tensorflow, pytorch, jax
 #              A message, fix or elsewhere for that framework alone. A cause may have these too.
 #
@@ -45,6 +49,8 @@ frameworks:
       No CUDA GPUs are available
       NVIDIA driver on your system
       DataLoader worker
+      symbol: _ZN3c10
+      symbol: _ZN2at
   jax:
     name: JAX
     signs: |
@@ -303,6 +309,14 @@ rules:
     says: |
       tensorflow.org/install/install_sources#common_installation_problems
       No module named '_pywrap_tensorflow
+  pytorch-launch:
+    says: |
+      CUDA kernel errors might be asynchronously reported
+      Compile with TORCH_USE_CUDA_DSA
+  cudnn-seeks-parts:
+    says: |
+      Unable to load any of ...libcudnn
+      Could not load library libcudnn_
   free-memory:
     says: |
       Total memory: <total> Free memory: <free>
@@ -570,12 +584,20 @@ rules:
   cudnn-library:
     cause: cudnn-missing
     follows: [zlib-missing, cudnn-version-mismatch]
+    instead: {cudnn-part: [cudnn-seeks-parts]}
     libraries: [cudnn]
     says: |
       Unable to load cuDNN. Is it installed
       CUDNN_STATUS_SUBLIBRARY_LOADING_FAILED
       Cannot load symbol cudnn
       Please make sure {lib|}cudnn<module> is in your library path
+  cudnn-part:
+    cause: cudnn-missing
+    follows: [zlib-missing, cudnn-version-mismatch]
+    message: cuDNN does not find its other libraries. They are not installed, or their folder is not searched.
+    elsewhere: >-
+      If a wheel brought this cuDNN, put its folder, site-packages/nvidia/cudnn/lib, on LD_LIBRARY_PATH. Otherwise
+      install the whole cuDNN of that version.
   some-library:
     cause: cuda-library-missing
     level: likely
@@ -691,10 +713,17 @@ rules:
     cause: gpu-too-old
     level: likely
     follows: [gpu-too-new, driver-too-old]
-    instead: {no-code-for-new-gpu: [gpu-from-ampere]}
+    instead:
+      no-code-for-new-gpu: [gpu-from-ampere]
+      no-kernel-image: [gpu-before-volta]
+      no-code-in-extension: [pytorch-launch]
     message: >-
       This build of $framework holds no code that the GPU can run. Mostly the card is too old for it, but one that is
-      newer than its CUDA gives the same error.
+      newer than its CUDA gives the same error. So does an extension that was compiled for other cards.
+    pytorch:
+      fix: >-
+        'gpulab check --gpu NAME' gives the newest stack for the card. Pin that 'cuda:' or $key in versions.yml. For an
+        extension, add the card to 'gpus', and list the extension under the stack's 'packages'. Then run site.yml.
     says: |
       no kernel image is available for execution on the device
       device kernel image is invalid
@@ -703,7 +732,24 @@ rules:
     cause: gpu-too-new
     level: likely
     follows: [driver-too-old]
-    message: This build of $framework holds no code that so new a GPU can run.
+    message: This build of $framework, or an extension, holds no code that so new a GPU can run.
+    pytorch: &extension_for_the_card
+      fix: >-
+        For an extension, add the card to 'gpus' in versions.yml, list the extension under the stack's 'packages', and
+        run site.yml, which builds it for every card. If 'gpulab check --gpu NAME' refuses the stack itself, pin the
+        'cuda:' or $key that it names.
+      elsewhere: >-
+        Build the extension again with the card's compute capability in TORCH_CUDA_ARCH_LIST, and in its setup.py if
+        that lists architectures. If $framework itself lacks the card, install a build for a later CUDA.
+  # PyTorch warns of a card that it has no code for itself. That warning is a cause of its own, and takes this line.
+  no-code-in-extension:
+    <<: *extension_for_the_card
+    cause: gpu-too-new
+    level: likely
+    follows: [gpu-too-old, driver-too-old]
+    message: >-
+      The GPU has no code that it can run. $framework gives no warning of the card here, so mostly an extension was
+      compiled for earlier cards only. Otherwise $framework itself does not support the card.
   no-binary:
     cause: gpu-too-new
     level: likely
@@ -951,7 +997,6 @@ rules:
       Duplicate plugins for name
       Keras cannot be imported. Check that it is installed
       This version of TensorFlow Probability requires TensorFlow version
-      undefined symbol: _ZN{|K}{10tensorflow|3tsl|5torch|3c10|2at}
       version `{GLIBCXX|CXXABI}_<found>' not found
   no-solution:
     cause: package-conflict
@@ -1100,6 +1145,11 @@ rules:
       is deprecated. Please use tf.
       Conversion of the second argument of issubdtype
       RuntimeWarning: numpy.{dtype|ndarray|ufunc} size changed
+  older-generated-code:
+    cause: harmless
+    message: protobuf supports code that was generated for the major version before its own, and only warns.
+    says: |
+      Protobuf gencode version <found> is {exactly one major version|} older than the runtime version
   cuda-found-later:
     cause: harmless
     message: The first search for CUDA failed, but the same log shows that $framework found a GPU.

@@ -1,6 +1,7 @@
 """One pass over a log: which rules match where, and which errors match none. What it keeps is bounded."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from operator import itemgetter
@@ -18,6 +19,8 @@ _FAULT, _NOTICE = b"\1", b"\2"
 _NEAR = 200
 # A window may begin inside a line. A sign of trouble needs this many bytes before it to be judged.
 _CONTEXT = 32
+
+_IN_A_NAME = re.compile(rb"[a-z0-9_./+-]")
 
 Match = tuple[Rule, re.Match[bytes]]
 
@@ -39,12 +42,34 @@ class Scan:
     framework: str | None = None  # The last one that the log named.
 
 
-def _matches(rules: Rules, text: bytes, short: bytes) -> Iterator[Match]:
+def _missing_name(found: re.Match[bytes], window: Window) -> str:
+    """Empty if it is only a part of a longer word. A name at the end of a wording stops where its line does."""
+    (start, end), ends = found.span("name"), window.line_ends
+    if (
+        start == found.start()
+        and window.squeezed[start - 1 : start].isalpha()
+        and ends[bisect_left(ends, start)] > start
+    ):
+        return ""
+    if end == found.end():
+        line_end = ends[bisect_left(ends, start + 1)]
+        if line_end > end and _IN_A_NAME.match(window.squeezed, end):
+            return ""
+        end = min(end, line_end)
+    return window.squeezed[start:end].decode()
+
+
+def _matches(rules: Rules, window: Window, short: bytes) -> Iterator[Match]:
+    text = window.squeezed
     for rule in rules.by_name.values():
         for phrase in rule.phrases:
             yield from ((rule, found) for found in phrase.search(text, short))
     for phrase in rules.load_failures:
         yield from ((rules.by_library[found["stem"].decode()], found) for found in phrase.search(text, short))
+    for kind in rules.not_found:
+        for found in (found for phrase in kind.phrases for found in phrase.search(text, short)):
+            if named := kind.rule_for(_missing_name(found, window)):
+                yield named, found
 
 
 def _record(hit: Hit, found: re.Match[bytes], window: Window) -> None:
@@ -52,7 +77,7 @@ def _record(hit: Hit, found: re.Match[bytes], window: Window) -> None:
         hit.lines.update(window.lines(*found.span()))
     if "stem" in found.re.groupindex:
         hit.libraries.setdefault(found["stem"].decode(), found["library"].decode())
-    elif not hit.values:
+    elif not hit.values and "name" not in found.re.groupindex:
         hit.values = {name: value.decode() for name, value in found.groupdict().items()}
 
 
@@ -78,8 +103,8 @@ def _note_trouble(seen: Scan, window: Window, explained: bytearray, own: range) 
         position += len(squeeze(window.text[before:end]))
         before = end
         line = window.lines(position - 1, position)[0]
-        # The message is on the line of the error's heading, or was wrapped at the space that ends the heading.
-        reach = position + window.text.startswith(b" ", end - 1)
+        # The message is on the line of the error's heading, or starts the next one.
+        reach = position + window.text.startswith((b" ", b":"), end - 1)
         index = line - window.first_line
         first, last = window.line_ends[index - 1] if index else 0, max(window.line_ends[index], reach)
         near = max(first, position - _NEAR), min(last, position + _NEAR)
@@ -102,7 +127,7 @@ def scan(stream: BinaryIO, rules: Rules) -> Scan:
         text, short = window.squeezed, digest(window.squeezed)
         seen.empty &= not text
         signs = {sign: framework for sign, framework in rules.signs.items() if sign.may_be_in(short)}
-        matches = [each for each in _matches(rules, text, short) if each[1].start() < window.squeezed_end + 2 * _NEAR]
+        matches = [each for each in _matches(rules, window, short) if each[1].start() < window.squeezed_end + 2 * _NEAR]
         masked, explained = (flags.ljust(len(text), b"\0") for flags in (masked, explained))
         for rule, found in sorted(matches, key=lambda each: (not each[0].masks, each[1].start())):
             start, end = found.span()
@@ -110,7 +135,7 @@ def scan(stream: BinaryIO, rules: Rules) -> Scan:
                 continue
             if rule.masks:
                 masked[start:end] = b"\1" * (end - start)
-            if rule.cause:
+            if rule.cause and not rule.needs:  # Only the whole log shows whether a needed clue is in it.
                 explained[start:end] = (_NOTICE if rule.cause == HARMLESS else _FAULT) * (end - start)
             if start >= window.squeezed_end:
                 continue  # The next window records it. Here it only explains an error just before it.

@@ -63,7 +63,7 @@ def describe(libraries: Mapping[str, str], catalog: Catalog, framework: str | No
     ]
     numbers = {stem: number for stem, file in libraries.items() if (number := _named(file))}
     if "cudnn" in numbers:
-        major = numbers["cudnn"]
+        major = _named(re.sub(r"(\.so\.\d+)\..*", r"\1", libraries["cudnn"]))
         users = [
             (each.cudnn_seen or each.cudnn, name, each.series)
             for name, each in builds
