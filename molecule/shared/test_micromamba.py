@@ -7,13 +7,13 @@ import shutil
 
 import pytest
 
+from gpulab.fetch.file import package_of
 from gpulab.host.builds import making
 from gpulab.host.linux.system import Linux
 from gpulab.host.root import Root
 from gpulab.host.store.unpack import unpack
 from gpulab.lock import conda
 from gpulab.lock.lab import Lab
-from gpulab.plan.stacks.builds import package_of
 from testlab.base import PROJECT, STATE, run, write
 from testlab.conda_programs import program
 

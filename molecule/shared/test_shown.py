@@ -50,4 +50,4 @@ def test_a_stack_that_cannot_train_is_found_out():
     lab = Lab(FOLDER / "versions.yml")
     lock = lab.read_lock()
     with pytest.raises(training.TrainingError, match="_tf_api_names"):
-        training.train(lock.stacks["shown"]["linux"], lab.store(), FOLDER)
+        training.train(lock.stacks["shown"]["linux"], lab, FOLDER)

@@ -67,13 +67,6 @@ def test_an_edit_moves_no_other_pin_and_a_users_pin_may_be_newer_than_the_day(lo
     assert "tqdm-4." in names(stacks["a"]["linux"].wheels)
 
 
-def test_a_source_only_package_needs_consent(lock):
-    stack = "a: {tensorflow: 2.21, device: cpu, os: linux, packages: [docopt==0.6.2]%s}"
-    with pytest.raises(GpulabError, match="trust docopt"):
-        lock(stack % "")
-    assert "docopt-0.6.2.tar.gz" in names(lock(stack % ", source_packages: [docopt]")["a"]["linux"].wheels)
-
-
 def test_an_index_without_upload_times_still_gives_packages_that_work(lock, monkeypatch):
     real = sources.project_files
     monkeypatch.setattr(sources, "project_files", lambda name: [_undated(each) for each in real(name)])

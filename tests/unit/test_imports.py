@@ -151,3 +151,11 @@ def test_the_apt_names_follow_the_release(tmp_path, release, glib):
     libraries = ["libglib-2.0.so.0", "libgthread-2.0.so.0", "libsndfile.so"]
     advice = system_libraries.advice(libraries, str(tmp_path / "os-release"))
     assert advice == f"On the host, run: sudo apt install {glib} libsndfile1."
+
+
+def test_an_extension_that_needs_its_framework_imported_first_passes(tmp_path):
+    needing = "import sys\nif 'torch' not in sys.modules: raise OSError('libc10.so: cannot open shared object file')"
+    plant(tmp_path, "ops", {"ops.py": needing})
+    assert check(tmp_path, "ops")["ops"]["outcome"] == "no-library"
+    plant(tmp_path, "torch", {"torch.py": ""})
+    assert check(tmp_path, "ops")["ops"]["outcome"] == "imported"

@@ -31,7 +31,7 @@ def test_a_lock_that_git_or_an_editor_saved_again(tmp_path):
         (TEXT.replace('"name": "six/', '"name": "../'), "not a file of a known source"),
         (TEXT.replace('"sha256": "', '"sha256": "x', 1), "no SHA-256"),
         (TEXT.replace('"tensorflow": "2.22.0"', '"tensorflow": "$(id)"'), "damaged"),
-        (json.dumps({"format": 3}), "Upgrade gpulab"),
+        (json.dumps({"format": 4}), "Upgrade gpulab"),
     ],
     ids=range(6),
 )

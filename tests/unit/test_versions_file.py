@@ -152,7 +152,7 @@ def test_a_stack_name_cannot_become_anything_else(name):
     ],
 )
 def test_a_package_cannot_become_anything_else(key, entry):
-    with pytest.raises(InputError, match="package name"):
+    with pytest.raises(InputError, match=r"package name|address of a git"):
         parse(stack(f'{key}: ["{entry}"]'))
 
 

@@ -1,14 +1,20 @@
 """In order: each test starts from the host that the one before it left."""
 
 import json
-import re
 
 from testlab import debs, places
 from testlab.released import under_test
 from testlab.scenarios.course import HOST, SCENARIO
 
 LAB = under_test(SCENARIO)
-APT_LINE = "sudo apt install libgl1 libglib2.0-0t64 libxcb1."
+PICTURES = """
+import cv2, keras, pydot
+pydot.graph_from_dot_data("digraph { a -> b }")[0].write_png("graph.png")
+assert cv2.imread("graph.png").std() > 0
+model = keras.Sequential([keras.Input((1,)), keras.layers.Dense(1)])
+model.compile("sgd", "mse")
+model.fit(keras.ops.ones((2, 1)), keras.ops.ones((2, 1)), callbacks=[keras.callbacks.TensorBoard("logs")])
+"""
 SMOKE_TEST = """\
 # -*- coding: cp1252 -*-
 import os, cv2, numpy
@@ -29,19 +35,23 @@ def doctor():
     return json.loads(HOST.login("gpulab-doctor --json course").stdout)
 
 
-def test_a_bare_host_is_refused_with_all_the_apt_packages_named():
-    outcome = LAB.site().failed("opencv-python does not import (import cv2)", "libGL.so.1", APT_LINE, "skip_imports")
-    assert "imported: jupyterlab, matplotlib, pandas, scikit-learn and tabulate; no Python module: jq" in outcome.text
-    assert not HOST.path("/opt/gpulab/envs/course").is_symlink()
+def test_without_root_the_host_is_refused_with_the_apt_packages_named():
+    alone = ("-e", "gpulab_system=false", "-e", "gpulab_root=/home/deploy/gpulab")
+    LAB.site(*alone).failed("graphviz (for pydot)", "sudo apt install libgl1 libglib2.0-0 libxcb1 graphviz tree.")
+    assert not HOST.path("/home/deploy/gpulab").exists()
 
 
-def test_with_those_packages_a_failing_smoke_test_still_stops_the_switch():
-    # The host is Debian 12 under Ubuntu's name, and so has the names from before the t64 transition.
-    debs.install(HOST, re.findall(r"lib[\w.-]*\w", APT_LINE.replace("t64", "")))
+def test_a_package_that_apt_lacks_is_named():
+    LAB.site().failed("apt has no package libgl1, ", "graphviz, tree.")
+
+
+def test_the_systems_packages_are_installed_and_a_failing_smoke_test_stops_the_switch():
+    debs.offer(HOST, ["graphviz", "libgl1", "libglib2.0-0", "libxcb1", "tree"])
     write_smoke_test(rows=3)
     LAB.edit("    os: [linux]\n", "    os: [linux]\n    smoke_test: smoke.py\n")
     outcome = LAB.site().failed("the smoke test fails", 'File "smoke.py", line 4', "the picture has the wrong size")
     assert "matplotlib, opencv-python, pandas" in outcome.text
+    assert "course: install libgl1 (for opencv-python), " in outcome.text
     assert not HOST.path("/opt/gpulab/envs/course").is_symlink()
 
 
@@ -50,7 +60,8 @@ def test_it_is_verified_with_no_new_build():
     write_smoke_test(rows=2)
     LAB.site().succeeded("smoke test: passed", "course course verified")
     assert builds() == before
-    assert HOST.output("python-course -c 'import cv2; print(cv2.__name__)'") == "cv2"
+    HOST.output(f"python-course - <<'END'{PICTURES}END")
+    assert "events.out.tfevents" in HOST.output("tree logs")
     assert "packages: passed" not in LAB.site().succeeded("course course verified").text
 
 
@@ -64,7 +75,7 @@ def test_pip_sees_versions_and_no_conflict():
 
 
 def test_a_live_stack_that_an_earlier_release_passed_is_reported_and_kept():
-    HOST.sudo("dpkg --remove --force-depends libgl1; rm /opt/gpulab/bin/python-course")
+    HOST.sudo("rm /usr/lib/x86_64-linux-gnu/libGL.so.1* /opt/gpulab/bin/python-course")  # apt takes it for installed.
     (record,) = HOST.path("/opt/gpulab/records/passes").iterdir()
     record = record.rename(record.with_name(record.name.replace(".course", "")))
     record.write_text(json.dumps({"format": 1, "seen": {}, "again": False, "result": "verified", "advice": ""}))

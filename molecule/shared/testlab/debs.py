@@ -33,6 +33,14 @@ def _debian_source():
     return (image / "etc/apt/sources.list").read_text()
 
 
+def offer(host, packages):
+    """Adds them, with all that they need, to the host's apt sources."""
+    folder = cached("debs-" + "-".join(packages), _download(packages)) / "archives"
+    shutil.copytree(folder, host.path("/srv/more"), ignore=shutil.ignore_patterns("partial", "lock"))
+    host.path("/srv/more/Packages").write_text(run("dpkg-scanpackages", ".", cwd=folder))
+    host.sudo("echo 'deb [trusted=yes] file:/srv/more ./' >/etc/apt/sources.list.d/more.list")
+
+
 def install(host, packages):
     folder = cached("debs-" + "-".join(packages), _download(packages)) / "archives"
     installed = host.output("dpkg-query --show --showformat '${Package} '").split()

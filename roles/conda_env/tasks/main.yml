@@ -13,6 +13,13 @@
     type: dword
   when: gpulab_plan.enable_long_paths
 
+- name: Install the system's packages that the stacks need
+  gpulab.stack.apt:
+    step: install
+    packages: "{{ gpulab_plan.system_packages }}"
+  become: true
+  when: gpulab_plan.system_packages | length > 0
+
 - name: Install conda, and create the stack's environment
   gpulab.stack.build:
     parts:

@@ -24,6 +24,7 @@ gpulab_pytorch_index: ""
 gpulab_rollback: []
 gpulab_remove: null
 gpulab_overrule: false
+gpulab_builder: ""
 preflight_purpose: site
 preflight_before: ""
 preflight_after: ""

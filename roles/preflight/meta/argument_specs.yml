@@ -127,6 +127,10 @@ argument_specs:
         type: bool
         default: false
         description: "`true`, for one run: undo what another checkout did to a host."
+      gpulab_builder:
+        type: str
+        default: ""
+        description: The Linux host of the inventory that builds source packages. By default, the controller does.
       preflight_purpose:
         type: str
         choices: [site, verify, benchmark, rollback, prune, remove]

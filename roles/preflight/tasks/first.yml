@@ -9,6 +9,8 @@
     versions_file: "{{ __gpulab_versions_path }}"
     locked: "{{ gpulab_locked | bool }}"
     network: "{{ __gpulab_network }}"
+  delegate_to: "{{ gpulab_builder or omit }}"
+  become: "{{ __gpulab_builder_becomes }}"
   run_once: true  # A host with another versions file gets its lock when it is planned.
   when: __gpulab_purpose == 'site'
 
@@ -26,6 +28,8 @@
 
 - name: Download and verify the files on the controller
   gpulab.stack.download:
+  delegate_to: "{{ gpulab_builder or omit }}"  # For source packages. Nothing else uses the connection.
+  become: "{{ __gpulab_builder_becomes }}"
   when: gpulab_plan.downloads
 
 - name: Sort the host by the work that it needs

@@ -11,6 +11,8 @@ __gpulab_versions_path: "{{ (gpulab_versions_file if gpulab_versions is none els
 __gpulab_windows: >-
   {{ (ansible_connection | default('')).split('.')[-1] in ['winrm', 'psrp']
      or ansible_shell_type | default('') in ['powershell', 'cmd'] }}
+__gpulab_builder_becomes: >-
+  {{ gpulab_builder is truthy and (hostvars[gpulab_builder].gpulab_system | default(true) | bool) }}
 __gpulab_settings:
   stacks: "{{ gpulab_stacks }}"
   driver: "{{ gpulab_driver }}"

@@ -2,7 +2,7 @@
 
 import csv
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
 from functools import cache, cached_property
@@ -159,6 +159,25 @@ class VendorFile:
     @property
     def name(self) -> str:
         return self.url.rsplit("/", 1)[1]
+
+
+@dataclass(frozen=True)
+class BuildRecipe:
+    """What a popular package needs to be built."""
+
+    variables: dict[str, str] = field(default_factory=dict)
+    gigabytes_per_job: float = 0
+    oldest_card: Version | None = None
+    compiles_at_run_time: bool = False  # So it is built as pure Python, and its stack gets nvcc.
+
+
+@dataclass(frozen=True)
+class SystemNeed:
+    """A library or a program that a Python package uses, and that its wheel lacks."""
+
+    name: str
+    apt: str
+    conda: str
 
 
 def _version(text: str) -> Version | None:
@@ -337,6 +356,27 @@ class Catalog:
     def source_packages(self) -> dict[str, tuple[str, ...]]:
         """Packages that old stacks need and that had no wheel in their day, each with its dependencies."""
         return {row["name"]: tuple(row["requires"].split()) for row in self._rows("source_packages")}
+
+    @cached_property
+    def build_recipes(self) -> dict[str, BuildRecipe]:
+        return {
+            row["name"]: BuildRecipe(
+                dict(each.split("=") for each in row["variables"].split()),
+                float(row["gigabytes_per_job"] or 0),
+                _version(row["oldest_card"]),
+                row["compiles_at_run_time"] == "yes",
+            )
+            for row in self._rows("build_recipes")
+        }
+
+    @cached_property
+    def system_needs(self) -> dict[str, list[SystemNeed]]:
+        """By Python package."""
+        found: dict[str, list[SystemNeed]] = {}
+        for row in self._rows("system_needs"):
+            for package in row["packages"].split():
+                found.setdefault(package, []).append(SystemNeed(row["needs"], row["apt"], row["conda"]))
+        return found
 
     def read_all(self) -> None:
         """Read every table now, and not at its first use."""

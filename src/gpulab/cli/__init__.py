@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from gpulab.base.errors import GpulabError
+from gpulab.cli.build import build_command
 from gpulab.cli.check import check_command
 from gpulab.cli.doctor import doctor_command
 from gpulab.cli.export import export_command
@@ -29,7 +30,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands)
 @click.version_option(package_name="gpulab")
 def main() -> None:
-    """Check and lock a lab's TensorFlow stacks, and verify its hosts. `ansible-playbook site.yml` installs them.
+    """Check and lock a lab's Keras stacks, and verify its hosts. `ansible-playbook site.yml` installs them.
 
     \b
     gpulab init        write a lab folder
@@ -42,6 +43,7 @@ def main() -> None:
     """
 
 
+main.add_command(build_command)
 main.add_command(check_command)
 main.add_command(doctor_command)
 main.add_command(export_command)

@@ -4,18 +4,21 @@ import re
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from gpulab.base.errors import GpulabError, InputError
 from gpulab.base.files import hash_file, write_atomically
 from gpulab.base.systems import OS
 from gpulab.base.text import read_text
+from gpulab.delivery.wheels import Wheels, sources_of
 from gpulab.fetch import encrypted
 from gpulab.fetch.file import File
 from gpulab.fetch.own_files import lock_own_file
 from gpulab.fetch.store import Store, distrust, forget
+from gpulab.lock.built import build_of, wheel_of
 from gpulab.lock.lab import Lab
-from gpulab.lock.model import Lock
+from gpulab.lock.model import Lock, LockedStack
 
 SUMS = "SHA256SUMS"  # As sha256sum writes it, so that a mirror can be checked where gpulab is not installed.
 _MAX_SUMS_BYTES = 32 * 1024 * 1024
@@ -24,7 +27,7 @@ _LINE = re.compile(r"([0-9a-f]{64})  ((?:[^./\\][^/\\]*/)+[^./\\][^/\\]*)")
 
 def locked_files(lab: Lab, lock: Lock, systems: Collection[OS]) -> list[File]:
     groups = [
-        each.files
+        (*each.files, *each.build_tools, *(file for build in each.sources for file in build.tools))
         for found in lock.stacks.values()
         for os, entry in found.items()
         if os in systems
@@ -33,7 +36,35 @@ def locked_files(lab: Lab, lock: Lock, systems: Collection[OS]) -> list[File]:
     groups += (tools.programs + tools.conda for os, tools in lock.tools.items() if os in systems)
     # A driver is chosen for each host and is not locked, so only the user's own are known beforehand.
     drivers = [lock_own_file(file) for file in lab.file.files if file.product == "driver" and file.os in systems]
-    return list(dict.fromkeys([*(file for group in groups for file in group), *drivers]))
+    builds = ((each.wheel, build_of(each.entry, each.archive)) for each in sources_of(lock, systems))
+    built = (replace(wheel, sha256=build.mirrored) for wheel, build in builds if build and build.mirrored)
+    return list(dict.fromkeys([*(file for group in groups for file in group), *built, *drivers]))
+
+
+def _with_wheels(lab: Lab, lock: Lock, folder: Path, systems: Collection[OS]) -> Lock:
+    """Builds the source packages. The lock gets each wheel's hash, by which hosts open and check the mirror's copy."""
+    if not any(sources_of(lock, systems)):
+        return lock
+    cache, sums = lab.store(), _read_sums(folder)
+    wheels = Wheels(lab, lock, cache)
+    lock = wheels.lock = lab.amend_lock(wheels.with_builds)
+    lacking = []
+    for source in sources_of(lock, systems):
+        wheels.archive(source)
+        build = build_of(source.entry, source.archive)
+        place = encrypted.place_of(build.mirrored if build else "")
+        if not ((folder / place).is_file() and hash_file(folder / place) == sums.get(place)):
+            lacking.append(source.wheel)
+    hashes = {each.place: each.sha256 for each in cache.fetch_all(wheels.provide(lacking))}
+
+    def with_hashes(name: str, os: OS, entry: LockedStack) -> LockedStack:
+        new = {file.package[0]: hashes.get(wheel_of(entry, os, file).place) for file in entry.wheels if file.is_archive}
+        return replace(
+            entry,
+            sources=tuple(replace(each, mirrored=new.get(each.package) or each.mirrored) for each in entry.sources),
+        )
+
+    return lab.amend_lock(with_hashes)
 
 
 def _read_sums(folder: Path) -> dict[str, str]:
@@ -78,7 +109,9 @@ def write(lab: Lab, lock: Lock, folder: Path, systems: Collection[OS], prune: bo
 
 
 def _write(lab: Lab, lock: Lock, folder: Path, systems: Collection[OS], prune: bool) -> tuple[list[int], list[int]]:
-    store, cache, files = lab.store(folder), lab.store(), locked_files(lab, lock, systems)
+    store, cache = lab.store(folder), lab.store()
+    lock = _with_wheels(lab, lock, folder, systems)
+    files = locked_files(lab, lock, systems)
     store.nearby = cache
     public, before = [file for file in files if not _is_encrypted(file)], _read_sums(folder)
     added = [file.place for file in public if not store.holds(file)]

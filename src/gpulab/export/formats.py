@@ -37,6 +37,8 @@ class Subject:
     os: OS
     entry: LockedStack
     origin: Callable[[File], Path | str]
+    cache: Path = Path()
+    left_out: tuple[str, ...] = ()  # Source packages that have not been built.
     is_cuda_replaced: bool = False  # The entry's toolkit and cuDNN are not the locked ones.
 
     @property
@@ -56,7 +58,7 @@ class Subject:
 
     def address(self, file: File) -> str | None:
         """Where it can be downloaded, with no login. None for a file of the lab's own, or one behind a token."""
-        origin = None if file.source == "files" else self.origin(file)
+        origin = None if file.source in ("files", "built") else self.origin(file)
         address = shareable(origin.partition("#")[0]) if isinstance(origin, str) else None
         return address or (Channel(CHANNEL).base_url + file.name if file.source == CHANNEL else None)
 
@@ -85,13 +87,23 @@ def _header(subject: Subject, use: list[str], lacks: list[str], by_name: bool = 
     versions = ", ".join(f"{name} {version}" for name, version in subject.entry.versions.items())
     if own := subject.without_address(by_name):
         lacks.append(f"The lab's own files. Put them beside this file: {', '.join(own)}.")
+    if built := [subject.cache / each.place for each in subject.entry.wheels if each.source == "built"]:
+        lacks.append(f"The wheels that gpulab built. They are among those files, and lie at: {listed(built)}.")
+    if subject.left_out:
+        lacks.append(f"The source packages {listed(subject.left_out)}. Run 'gpulab build', and export again.")
+    if subject.spec.system_packages:
+        lacks.append(f"The apt packages {listed(subject.spec.system_packages)}.")
+    if subject.entry.nvcc:
+        lacks.append("The CUDA_HOME that 'nvcc' gives to the stack's users.")
     if "cuda" in subject.entry.versions:
         lacks.append("The NVIDIA driver, and gpulab's sharing of GPU memory.")
     lines = [f"The stack {subject.spec.name} for {TITLES[subject.os]} on x86-64: {versions}.", "", "To use it:"]
     lines += [f"  {command}" for command in use]
     lines += ["", "This file does not carry:"] * bool(lacks)
     for text in lacks:
-        lines += textwrap.wrap(text, 110, initial_indent="  - ", subsequent_indent="    ", break_on_hyphens=False)
+        lines += textwrap.wrap(
+            text, 110, initial_indent="  - ", subsequent_indent="    ", break_on_hyphens=False, break_long_words=False
+        )
     return "".join(f"# {line}".rstrip() + "\n" for line in lines)
 
 

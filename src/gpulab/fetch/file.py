@@ -1,11 +1,14 @@
 """A file as the lock, the cache and a mirror know it: by its source, its name and its hash."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from gpulab.host.steps import Package
 from gpulab.versions_file.reader import FILE_NAME
 
-SOURCES = ("conda-forge", "pypi", "nvidia", "files", "pytorch", "index")
+# A "source" is the archive of a folder or a git commit, and a "built" file is gpulab's wheel of any source archive.
+SOURCES = ("conda-forge", "pypi", "nvidia", "files", "pytorch", "index", "source", "built")
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class File:
             package, version, _ = name.rsplit("-", 2)
         elif name.endswith(".whl") and name.count("-") >= 2:
             package, version, _ = name.split("-", 2)
-        elif self.source in ("pypi", "index"):
+        elif self.source in ("pypi", "index", "source"):
             package, _, version = re.sub(r"(\.tar)?\.[a-z0-9]+$", "", name).rpartition("-")
         else:
             return name, ""
@@ -51,9 +54,14 @@ class File:
         return f"{self.source}/{self.name}"
 
     @property
+    def is_archive(self) -> bool:
+        """Whether it is the source of a Python package."""
+        return self.source in ("pypi", "index", "source") and not self.name.endswith(".whl")
+
+    @property
     def is_private(self) -> bool:
-        """Whether it is the lab's own: from `wheels`, `indexes` or `files`."""
-        return self.source in ("files", "index")
+        """Whether it is the lab's own: from `wheels`, `indexes` or `files`, a repository's source, or built here."""
+        return self.source in ("files", "index", "source", "built")
 
     @property
     def identity(self) -> str:
@@ -62,3 +70,15 @@ class File:
 
 
 Files = tuple[File, ...]
+
+
+def package_of(file: File, parts: Sequence[str] = ()) -> Package:
+    """As a host's store takes it."""
+    return Package(
+        source=file.source,
+        name=file.name,
+        sha256=file.sha256,
+        size=file.size,
+        kind="parts" if parts else "conda" if file.source == "conda-forge" else "wheel",
+        parts=[*parts],
+    )

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -21,7 +22,7 @@ from gpulab.base.meter import Meter
 from gpulab.base.secrets import noted
 from gpulab.catalog import Catalog
 from gpulab.fetch import encrypted, sources
-from gpulab.fetch.download import download
+from gpulab.fetch.download import download, size_of
 from gpulab.fetch.file import File
 from gpulab.fetch.indexes import PYTORCH_ADVICE, own_index, pytorch_index
 from gpulab.fetch.own_files import locked_name
@@ -131,6 +132,25 @@ class Store:
                 encrypted.encrypt(plain, file.sha256, path)
         return path
 
+    def adopt(self, file: File, made: Path) -> File:
+        """Takes in a file that was made here, in a folder from `scratch`. Returns it with its hash."""
+        sha256, path = hash_file(made), self._path(file)
+        with self._keeping(file):
+            for folder in (path.parent, self._note(file, "verified").parent):
+                folder.mkdir(parents=True, exist_ok=True)
+            made.replace(path)
+            self._stamp(file, sha256)
+        return replace(file, sha256=sha256, size=path.stat().st_size)
+
+    def scratch(self) -> tempfile.TemporaryDirectory[str]:
+        (self.folder / NOTES).mkdir(parents=True, exist_ok=True)
+        return tempfile.TemporaryDirectory(dir=self.folder / NOTES)
+
+    def can_decrypt(self, file: File) -> bool:
+        """Whether the mirror, or this folder as a copy of one, has the private file."""
+        in_mirror = self.mirror and size_of(self.in_mirror(encrypted.place_of(file.sha256)))
+        return bool(in_mirror) or self._encrypted(file).exists()
+
     def holds(self, file: File) -> bool:
         known = self._verified_hash(file)
         return bool(known) and file.sha256 in ("", known)
@@ -156,23 +176,32 @@ class Store:
             return ""
         return str(stamp["sha256"]) if stamp["stat"] == [status.st_size, status.st_mtime_ns] else ""
 
+    def _stamp(self, file: File, sha256: str) -> None:
+        status = self._path(file).stat()
+        stamp = {"sha256": sha256, "stat": [status.st_size, status.st_mtime_ns]}
+        write_atomically(self._note(file, "verified"), json.dumps(stamp))
+
     def _bring(self, file: File) -> None:
         path, sha256 = self._path(file), file.sha256
         # A folder that was copied from elsewhere has the files, but its notes no longer fit.
         if not (sha256 and path.is_file() and hash_file(path) == sha256) and not self._decrypted(file):
             sha256 = self._download(file)
-        status = path.stat()
-        stamp = {"sha256": sha256, "stat": [status.st_size, status.st_mtime_ns]}
-        write_atomically(self._note(file, "verified"), json.dumps(stamp))
+        self._stamp(file, sha256)
         if not file.sha256:
             checked = "its published MD5 is right" if file.md5 else "nothing was published to check it against"
             self.say(f"Notice: {file.base_name} has the SHA-256 {sha256} at its first download; {checked}.")
 
     def _decrypted(self, file: File) -> bool:
-        """A copy of a mirror has a private file only in its encrypted form. Tells whether that gave the file."""
-        if not self._encrypted(file).exists():
+        """A mirror, or a copy of one, has a private file only in its encrypted form. Tells whether that gave it."""
+        path, partial = self._encrypted(file), self._note(file, "part")
+        if file.source in ("source", "built") and not path.exists() and self.can_decrypt(file):
+            address = self.in_mirror(encrypted.place_of(file.sha256))
+            download(address, partial, lambda count: self._progress(file, count), file.base_name, self._advice(file))
+            path.parent.mkdir(exist_ok=True)
+            partial.replace(path)
+        if not path.exists():
             return False
-        encrypted.decrypt(self._encrypted(file), file.sha256, partial := self._note(file, "part"))
+        encrypted.decrypt(path, file.sha256, partial)
         if is_whole := hash_file(partial) == file.sha256:
             partial.replace(self._path(file))
         partial.unlink(missing_ok=True)

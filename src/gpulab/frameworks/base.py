@@ -33,6 +33,7 @@ class Framework(ABC):
     key: str  # In the versions file, the lock and `components`.
     packages: tuple[str, ...]  # Its names on PyPI, the plain one first. A stack holds one of them.
     found_as: tuple[str, ...]  # The packages that give its version in someone's own environment. The first decides.
+    module: str  # What a setup.py imports it as.
     companions: tuple[str, ...] = ()  # Packages that are compiled for one variant, and come from its index.
     plugins: tuple[str, ...] = ()  # Packages that only it may import. Every `pip freeze` lists them.
     # Patterns for packages that are made for the releases of their time, and whose metadata does not say which.
@@ -85,6 +86,10 @@ class Framework(ABC):
 
     def conda_packages(self, stack: Stack, os: OS) -> list[str]:
         """What it needs at run time, and no wheel brings."""
+        return []
+
+    def needs_beside(self, version: Version) -> list[str]:
+        """PyPI's packages that its common uses import, and that it does not ask for."""
         return []
 
     def own_index(self, stack: Stack, os: OS) -> str:

@@ -22,7 +22,7 @@ def plugin(variant: str) -> str:
 
 
 class Jax(Published):
-    key = "jax"
+    key = module = "jax"
     packages = found_as = ("jax",)
     extensions = ("chex", "flax", "optax", "orbax-*", "transformers")
     keras_needs = ("scipy",)

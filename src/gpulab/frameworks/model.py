@@ -42,6 +42,7 @@ class Stack:
     assumed: bool = False  # The catalog does not describe this wheel, so the user's pins are taken on trust.
     variant: str = ""  # The published build, such as cu126. Empty for TensorFlow.
     variants: tuple["Stack", ...] = ()  # Further builds, for cards that this one does not support.
+    architectures: tuple[str, ...] = ()  # The compute capabilities that extensions are compiled for, from old to new.
 
     @property
     def framework(self) -> "Framework":

@@ -9,7 +9,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version as PackageVersion
 
-from gpulab.base.systems import OS
+from gpulab.base.systems import MARKERS, OS
 from gpulab.base.version import Version
 from gpulab.catalog import Release
 from gpulab.frameworks.model import Finding, error
@@ -17,10 +17,6 @@ from gpulab.versions_file.model import StackSpec
 
 # A framework's newest Python usually comes before the wheels of the packages used with it.
 NEWEST_DEFAULT_PYTHON = Version("3.13")
-_MARKERS = {
-    "linux": {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix", "platform_machine": "x86_64"},
-    "windows": {"sys_platform": "win32", "platform_system": "Windows", "os_name": "nt", "platform_machine": "AMD64"},
-}
 
 
 @lru_cache(maxsize=256)
@@ -35,7 +31,7 @@ def _by_name(entries: tuple[str, ...], os: OS) -> dict[str, list[Requirement]]:
 
 def _holds(requirement: Requirement, os: OS) -> bool:
     try:
-        return bool(requirement.marker and requirement.marker.evaluate(_MARKERS[os]))
+        return bool(requirement.marker and requirement.marker.evaluate(MARKERS[os]))
     except (ValueError, KeyError):  # The marker compares what cannot be compared. The solver says so.
         return False
 

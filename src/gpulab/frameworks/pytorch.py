@@ -25,6 +25,7 @@ def variant_for(cuda: Version) -> str:
 
 class PyTorch(Published):
     key = "pytorch"
+    module = "torch"
     packages = found_as = ("torch",)
     companions = ("torchvision", "torchaudio")
     extensions = ("torchaudio", "torchcodec", "torchdata", "torchtext", "torchao", "transformers")

@@ -72,4 +72,8 @@ def root_facts(root: Root) -> Params:
 
 def look(root: Root, params: Params) -> Params:
     facts = root_facts(root)
+    if not root.system.windows:
+        from gpulab.host.linux import apt_install
+
+        facts.update(apt_install.lacking(params.get("needs", []), params.get("packages", [])))
     return {"changed": False, "facts": {**root.system.facts(root), **facts}}

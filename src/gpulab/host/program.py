@@ -33,6 +33,9 @@ OPERATIONS = {
     "apt_driver": "linux.apt_driver:act",
     "apt_hold": "linux.apt_hold:act",
     "apt_leave": "linux.apt_leave:act",
+    "apt_install": "linux.apt_install:act",
+    "workshop_open": "linux.workshop:open_",
+    **{f"workshop_{name}": f"linux.workshop:{name}" for name in ("start", "wait", "take", "close")},
     "installer": "windows.installer:wait",
     "installer_job": "windows.installer:job",
 }

@@ -16,12 +16,14 @@ class Package(TypedDict):
     name: str
     sha256: str
     size: int
-    kind: Literal["conda", "wheel", "source", "parts"]  # A source archive is kept as it is.
+    kind: Literal["conda", "wheel", "parts"]
     parts: list[str]  # Patterns for the files that are wanted of an archive, by path or by name.
 
 
 def key_of(package: Package) -> str:
-    """The name of a package's entry in the store."""
+    """The name of a package's entry in the store. A built wheel has that of its inputs, whoever built it."""
+    if package["source"] == "built":
+        return package["name"].partition("/")[0]
     parts = hashlib.sha256("\n".join(package["parts"]).encode()).hexdigest()[:8]
     return package["sha256"][:32] + f"-{parts}" * (package["kind"] == "parts")
 

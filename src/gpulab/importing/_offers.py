@@ -85,7 +85,7 @@ class Offers:
             way = "For conda-forge's package, use 'conda_packages'." if entry.conda else "See 'wheels' and 'indexes'."
             notes.drop(entry.line, f"The package index has no {entry.name}. {way}")
         elif any(not each.filename.endswith(".whl") for files in releases.values() for each in files):
-            way = "If you trust it to run its setup.py, add it to both 'packages' and 'source_packages'."
+            way = "To have it built, add it to 'packages'."
             notes.drop(entry.line, f"No version of it has a wheel {where}. {way}")
         else:
             notes.drop(entry.line, f"No version of it has a wheel {where}.")

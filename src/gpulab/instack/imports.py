@@ -4,7 +4,7 @@ As a program, it imports one package, and prints the result as JSON.
 """
 
 import enum
-import importlib
+import importlib.util
 import os
 import re
 import sys
@@ -26,6 +26,7 @@ _NO_DISPLAY = re.compile(
     r"|No available video device",
     re.IGNORECASE,
 )
+_OF_FRAMEWORKS = {"torch": r"lib(c10|torch|cudart)\w*\.so|DLL load failed", "tensorflow": r"libtensorflow_\w+\.so"}
 _NO_HOME = re.compile(r"KeyError: '(HOME|USERPROFILE)'|home (directory|folder)|getpwuid\(\)", re.IGNORECASE)
 
 
@@ -50,13 +51,25 @@ def _homes() -> "List[str]":
     return [home for home in homes if len(home) > 1]
 
 
+def _import(module: str) -> None:
+    """A framework's extension may find that framework's libraries only after it was imported, as in any real use."""
+    try:
+        importlib.import_module(module)
+    except (ImportError, OSError) as error:
+        first = [name for name, libraries in _OF_FRAMEWORKS.items() if re.search(libraries, str(error))]
+        if not first or first[0] in sys.modules or not importlib.util.find_spec(first[0]):
+            raise
+        importlib.import_module(first[0])
+        importlib.import_module(module)
+
+
 def _import_package(name: str, seen: "Json") -> None:
     seen["modules"], seen["homes"] = installed.modules_of(name), _homes()
     seen["prefixes"] = [sys.prefix, sys.base_prefix]
     for module in seen["modules"] or []:
         seen["module"] = module
         try:
-            importlib.import_module(module)
+            _import(module)
         except (ImportError, OSError) as error:
             causes = [error]  # type: List[Any]
             while causes[-1].__context__ and len(causes) < 10:

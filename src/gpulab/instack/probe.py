@@ -13,7 +13,7 @@ import shutil
 import sys
 import tempfile
 
-from . import compiler, cuda_wheels, frameworks, imports, programs, smi
+from . import compiler, cuda_wheels, extensions, frameworks, imports, programs, smi
 from .benchmark import generated_data
 from .programs import WINDOWS, loaded_files
 
@@ -294,6 +294,9 @@ def look(request: "Json") -> "Json":
     with ThreadPoolExecutor(1) as pool:
         training = pool.submit(run_stage, "training", "-1")
         visible = _look_at_cuda(request, seen) if request["cuda"] or request.get("cuda_wheels") else "-1"
+        seen["gpu_code"] = extensions.gpu_code()
+        if request.get("nvcc_for"):
+            seen["nvcc"] = extensions.try_nvcc(request["nvcc_for"])
         seen["training"] = training.result()
     seen.update(_look_at_users_code(request, visible))
     return seen

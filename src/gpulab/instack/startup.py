@@ -132,7 +132,6 @@ def _load_wheels(module: str) -> None:
     lib = os.path.join(glob.escape(os.path.dirname(os.path.dirname(spec.origin))), "nvidia", "*", "lib")
     paths = [path for name in _WHEEL_LIBRARIES.split() for path in sorted(glob.glob("%s/lib%s.so.*" % (lib, name)))]
     if any(os.path.exists(os.path.join(folder, os.path.basename(path))) for folder in folders for path in paths):
-        _load_runtime()
         for path in paths:
             _load(path)
         _claim_full_names(paths)
@@ -175,6 +174,7 @@ class _OnFrameworkImport:
             if settings.CUDA:
                 _load_overlay()
             elif not WINDOWS:
+                _load_runtime()  # A built extension may need a later one than the system has.
                 _load_wheels(name)
             _point_xla_at(settings.CUDA)
             if settings.GPU_MEMORY != "all":
@@ -198,6 +198,16 @@ class _CompilersForPyTorch:
                 os.environ["PATH"] = path + ":" + programs
 
 
+def _choose_nvcc() -> None:
+    """An extension works only with the build that compiled it, so each build has its own nvcc and its own cache."""
+    cache = os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "torch_extensions", "env-")
+    if os.environ.get("TORCH_EXTENSIONS_DIR", cache).startswith(cache):
+        os.environ["TORCH_EXTENSIONS_DIR"] = cache + os.path.basename(settings.BUILD)[len("env-") :]
+    os.environ["CUDA_HOME"] = os.environ["CUDA_PATH"] = settings.ENV.get("CUDA_HOME", settings.BUILD + "/cuda")
+    for name, value in settings.NVCC.items():
+        os.environ.setdefault(name, settings.ENV.get(name, value))
+
+
 def _set_variables() -> None:
     """The user's own values win. But a stack that starts another, as Jupyter does, must not hand its backend down."""
     inherited = os.environ.pop(_OWN_BACKEND, None)
@@ -205,6 +215,8 @@ def _set_variables() -> None:
         del os.environ["KERAS_BACKEND"]
     if "KERAS_BACKEND" in settings.ENV and "KERAS_BACKEND" not in os.environ:
         os.environ[_OWN_BACKEND] = settings.ENV["KERAS_BACKEND"]
+    if hasattr(settings, "NVCC"):
+        _choose_nvcc()
     for name, value in settings.ENV.items():
         os.environ.setdefault(name, value)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
 from datetime import date
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +13,29 @@ from packaging.utils import canonicalize_name
 from gpulab.base.errors import NotOfferedError
 from gpulab.base.text import listed
 from gpulab.base.version import Version
+from gpulab.build.reader import Reader
 from gpulab.cuda import wheels
 from gpulab.fetch.file import Files
 from gpulab.fetch.own_files import lock_own_file
 from gpulab.fetch.store import Store
 from gpulab.frameworks.model import Stack, Target, has_errors
-from gpulab.lock import agreement, conda, environment, flaws, packages, private, pypi, staleness, tested, toolkit
+from gpulab.lock import (
+    agreement,
+    compilers,
+    conda,
+    environment,
+    flaws,
+    packages,
+    private,
+    pypi,
+    staleness,
+    tested,
+    toolkit,
+)
+from gpulab.lock.build_tools import Tools
 from gpulab.lock.environment import NoReleaseError, Release
 from gpulab.lock.model import LockedStack
+from gpulab.lock.sources import Sources
 from gpulab.resolve.judge import evaluate
 
 
@@ -40,16 +56,17 @@ class EntryLocker:
     old: LockedStack | None
     upgrade: Upgrade
     held_at: Callable[[date], None]  # Told the stack's `as_of`, where it held packages back.
+    reader: Reader
     every_problem: bool = True
 
     def lock(self, stack: Stack) -> LockedStack:
         """With the stack's usual Python, or else with the one that the user's packages allow."""
-        failures: list[NotOfferedError] = []
-        for attempt in self._with_each_python(stack):
+        failures: list[tuple[Stack, NotOfferedError]] = []
+        for attempt in chain(self._with_each_python(stack), self._with_more_built(failures)):
             try:
                 entry = self._variants(attempt, stack)
             except (pypi.PackagesError, NoReleaseError, conda.UnsolvableError) as error:
-                failures.append(error)
+                failures.append((attempt, error))
                 continue
             if attempt.python.series != stack.python.series:
                 note = f"The packages do not fit Python {stack.python}, so the lock has Python {attempt.python.series}."
@@ -57,8 +74,20 @@ class EntryLocker:
             mended = (f"It was locked anew, because {flaw}." for flaw in self._flaws(stack))
             return replace(entry, notes=(*mended, *entry.notes))
         # With the best Python, no pin is blamed that only needs another Python.
-        solved = [each for each in failures if isinstance(each, pypi.PackagesError)]
-        raise min(solved, key=lambda error: len(error.culprits) or 1) if solved else failures[0]
+        solved = [each for _, each in failures if isinstance(each, pypi.PackagesError)]
+        raise min(solved, key=lambda error: len(error.culprits) or 1) if solved else failures[0][1]
+
+    def _with_more_built(self, failures: list[tuple[Stack, NotOfferedError]]) -> Iterator[Stack]:
+        """Where no Python has a wheel of everything, the oldest that lacks fewest builds the rest.
+
+        Not the framework's own dependencies, such as NumPy: their releases compile only for the Pythons of their day.
+        """
+        own = {name for rows in self.target.catalog.tested_packages.values() for row in rows for name in row.packages}
+        found = [(stack, each) for stack, each in failures if isinstance(each, pypi.PackagesError) and each.wheelless]
+        buildable = [(stack, each) for stack, each in found if each.culprits <= each.wheelless - own]
+        for stack, error in sorted(buildable, key=lambda pair: (len(pair[1].wheelless), pair[0].python))[:1]:
+            names = (*stack.spec.source_packages, *sorted(error.wheelless))
+            yield _each_variant(stack, spec=replace(stack.spec, source_packages=names))
 
     def _flaws(self, stack: Stack) -> list[str]:
         return list(dict.fromkeys(flaws.of(self.old, stack, self.target))) if self.old else []
@@ -104,10 +133,26 @@ class EntryLocker:
         for each in stack.all_variants:
             same = next((entry for entry in earlier if entry.variant == each.variant or not each.cuda), None)
             if same and keeps and not self.upgrade.packages:
-                entries.append(replace(same, inputs=blank.inputs))
+                same = replace(same, inputs=blank.inputs)
+                entries.append(same if same.architectures in ((), each.architectures) else self.with_builds(same, each))
             else:
                 entries.append(self._build(blank, each, same if keeps else None))
         return replace(entries[0], variants=tuple(entries[1:]))
+
+    def _sources(self, stack: Stack, release: Release, core: pypi.Request) -> Sources:
+        earlier = self.old.all_variants if self.old else ()
+        old = next((each for each in earlier if each.variant == stack.variant), self.old)
+        moving = self.upgrade.packages if not self.upgrade.everything else old.packages if old else ()
+        tools = Tools(stack, self.target, release, core, self.solver, self.cache / "uv")
+        return Sources(tools, self.reader, old, moving)
+
+    def with_builds(self, entry: LockedStack, stack: Stack) -> LockedStack:
+        """With no package solved anew."""
+        stack, release, own_wheel = self._release(stack)
+        core = environment.core_request(stack, self.target, Version(entry.versions["python"]), release, own_wheel)
+        sources = self._sources(stack, release, core)
+        sources.take()
+        return sources.with_builds(entry)
 
     def _release(self, stack: Stack) -> tuple[Stack, Release, Path | None]:
         """The release to install. A wheel that the catalog does not describe is read."""
@@ -132,7 +177,7 @@ class EntryLocker:
         stack, release, own_wheel = self._release(stack)
         if stack.cuda and stack.provider.has_toolkit:
             entry = self._with_toolkit(entry, stack)
-        python, python_files, request, chosen = self._environment(stack, release, own_wheel, kept)
+        python, python_files, request, chosen, sources = self._environment(stack, release, own_wheel, kept)
         pinned = chosen.pinned
         has_keras = stack.keras or "keras" in pinned
         keras = {"keras": environment.keras_version(pinned)} if has_keras and not stack.spec.without_keras else {}
@@ -144,9 +189,11 @@ class EntryLocker:
             wheels=environment.wheel_files(stack, pinned, release.file if own_wheel else None, own),
             variant=stack.variant,
             upgraded=self._upgraded(chosen, request, kept),
+            nvcc=compilers.is_for_users(stack, self.target) and any("/cuda-nvcc" in f.name for f in python_files),
         )
         if stack.cuda and not stack.provider.has_toolkit:
             entry = _with_cuda_wheels(entry, stack)
+        entry = sources.with_builds(entry)
         notes = [*_notes(stack, entry), *chosen.notes, *_unknown_extras(request, pinned)]
         notes += [f"{flaw}, which the stack pins." for flaw in flaws.of(entry, stack, self.target, demanded=True)]
         if stack.variant != wanted_variant:
@@ -161,7 +208,7 @@ class EntryLocker:
 
     def _environment(
         self, stack: Stack, release: Release, own_wheel: Path | None, kept: LockedStack | None
-    ) -> tuple[str, Files, pypi.Request, packages.Chosen]:
+    ) -> tuple[str, Files, pypi.Request, packages.Chosen, Sources]:
         """The Python's version and conda's files, and then the PyPI packages."""
         staying, specs = self._staying_in_conda(stack, kept), stack.spec.conda_packages
         records: conda.Records = []
@@ -171,8 +218,10 @@ class EntryLocker:
             records = environment.lock_python(stack, self.target, self.solver, staying)
             python = conda.version_of(records, "python")
         core = environment.core_request(stack, self.target, Version(python), release, own_wheel)
+        sources = self._sources(stack, release, core)
+        core = replace(core, read=sources.metadata)
         request = environment.build_request(stack, self.target, release, core)
-        request = replace(request, every_problem=self.every_problem)
+        request = replace(request, every_problem=self.every_problem, snapshots=sources.take())
         chooser = packages.Chooser(stack, self.target, release, core, self.cache / "uv")
 
         def with_conda(limits: list[str]) -> conda.Records:
@@ -186,7 +235,7 @@ class EntryLocker:
 
         records, chosen = agreement.settle(specs, records, with_pypi({}), with_conda, with_pypi)
         private.refuse_namesakes(stack, request, chosen.pinned, chooser.cache)
-        return python, kept.python if kept and not records else conda.as_files(records), request, chosen
+        return python, kept.python if kept and not records else conda.as_files(records), request, chosen, sources
 
     def _staying_in_conda(self, stack: Stack, kept: LockedStack | None) -> list[str]:
         """A constraint for each of conda's packages that is not upgraded."""
@@ -284,6 +333,8 @@ def _notes(stack: Stack, entry: LockedStack) -> Iterator[str]:
     ):
         if stack.provider.has_toolkit and wanted and found and not wanted.overlaps(found):
             yield f"{title} {wanted} is not offered, so the lock has {found}, which is compatible."
+    if stack.spec.nvcc and not (entry.nvcc or entry.toolkit):
+        yield "It gets no nvcc: 'nvcc' is for GPU stacks on Linux."
     for file in entry.files:
         if not file.sha256:
             yield f"{file.base_name} has no published SHA-256: it gets one at its first download."

@@ -11,6 +11,7 @@ from packaging.utils import canonicalize_name
 from gpulab.base.errors import NotOfferedError
 from gpulab.base.systems import FIRST_PYTHON_FOR_UV, TITLES
 from gpulab.base.version import Version
+from gpulab.build.project import requirements as parsed
 from gpulab.cuda.wheels import plain_version
 from gpulab.fetch import sources
 from gpulab.fetch.file import File, Files
@@ -18,7 +19,7 @@ from gpulab.fetch.indexes import Index, own_index, pytorch_index
 from gpulab.fetch.own_files import lock_own_file
 from gpulab.frameworks import pins
 from gpulab.frameworks.model import Stack, Target
-from gpulab.lock import conda, flaws, pypi
+from gpulab.lock import compilers, conda, flaws, pypi
 from gpulab.versions_file.model import OwnFile
 
 # Installs into every Python from 3.5 on, and knows the manylinux_2_x tags.
@@ -108,15 +109,22 @@ def offered(stack: Stack, target: Target) -> tuple[Stack, Release]:
     return usual, find_release(usual, target)
 
 
+def abi_of(python: Version) -> str:
+    """The wheels are for CPython with the GIL, not for the free-threaded or PyPy builds of the same version."""
+    return f"python_abi * *_cp{python.parts[0]}{python.parts[1]}" + ("m" if python < Version("3.8") else "")
+
+
 def lock_python(stack: Stack, target: Target, solver: conda.Solver, kept: Sequence[str] = ()) -> conda.Records:
     # The C++ runtime comes with the environment, so the host needs no installer for it.
     specs = [f"python={stack.python}", "libstdcxx" if target.os == "linux" else "vc14_runtime"]
     if stack.python >= FIRST_PYTHON_FOR_UV:
         specs.append("pip")
-    specs += stack.framework.conda_packages(stack, target.os)
-    # The wheels are for CPython with the GIL, not for the free-threaded or PyPy builds of the same version.
-    abi = f"cp{stack.python.parts[0]}{stack.python.parts[1]}" + ("m" if stack.python < Version("3.8") else "")
-    return solver.solve(target.os, [*specs, *stack.spec.conda_packages], [f"python_abi * *_{abi}", *kept])
+    if compilers.is_for_users(stack, target):
+        specs += [*compilers.for_cuda(stack, solver), "ninja"]
+    else:
+        specs += stack.framework.conda_packages(stack, target.os)
+    limits = [abi_of(stack.python), *compilers.limits(stack), *kept]
+    return solver.solve(target.os, [*specs, *stack.spec.conda_packages], limits)
 
 
 def _user_requirements(stack: Stack) -> list[Requirement]:
@@ -166,7 +174,7 @@ def core_request(stack: Stack, target: Target, python: Version, release: Release
             *(cap for cap in caps if not _gives_way(Requirement(cap), user)),
             *(f"{row.name}<{row.from_version}" for row in broken),
         ],
-        overrides=wanted.overrides,
+        overrides=[*wanted.overrides, *stack.spec.overrides],
         undated=wanted.undated,
         source_packages={**dict.fromkeys(stack.spec.source_packages), **target.catalog.source_packages},
         indexes={stack.package: release.index} if release.index else {},
@@ -178,7 +186,9 @@ def build_request(stack: Stack, target: Target, release: Release, core: pypi.Req
     spec, framework, user = stack.spec, stack.framework, _user_requirements(stack)
     # ipykernel has had its launcher since 4.6. Without the bound, uv would go back to one that needs no source package.
     needed = ["ipykernel>=4.6", "setuptools", "wheel", *([OLD_PIP] if core.python < FIRST_PYTHON_FOR_UV else [])]
-    exact = {each.name for each in user if any(clause.operator in ("==", "~=") for clause in each.specifier)}
+    needed += framework.needs_beside(release.version)
+    pinning = (*user, *parsed(spec.overrides))
+    exact = {each.name for each in pinning if any(clause.operator in ("==", "~=") for clause in each.specifier)}
     own = {name: each.path for name, each in own_wheels(stack, target).items() if each.path}
     indexes = {name: own_index(url) for name, url in spec.indexes.items() if name not in own}
     by_path = [f"{name} @ {path.absolute().as_uri()}" for name, path in own.items()]
@@ -190,7 +200,7 @@ def build_request(stack: Stack, target: Target, release: Release, core: pypi.Req
         core,
         requirements=list(dict.fromkeys(requirements)),
         cutoff=release.day and spec.as_of,
-        undated={*core.undated, "pip", *exact, *indexes},
+        undated={*core.undated, "pip", *exact, *indexes, *spec.addresses},
         indexes=indexes,
         asked={*(each.name for each in user), *own, *spec.indexes} - set(framework.packages),
     )

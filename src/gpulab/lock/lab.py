@@ -25,6 +25,7 @@ from gpulab.versions_file import reader
 from gpulab.versions_file.model import VersionsFile
 
 if TYPE_CHECKING:
+    from gpulab.build.workshop import Builder
     from gpulab.fetch.store import Store
 
 
@@ -53,6 +54,7 @@ class Lab:
             where = f"{path}:{error.line}: " if error.line else ""
             raise InputError(f"{where}{error.cause}", error.fix, error.line) from None
         self.say = say
+        self.builder: Builder | None = None  # Where packages' own code runs. None is the controller.
         self.targets: dict[OS, Target] = {os: Target(self.catalog, os, self.file.files) for os in SYSTEMS}
         self.cache = Path(os.environ.get("GPULAB_CACHE_DIR") or path.parent / ".gpulab" / "downloads").absolute()
 
@@ -99,7 +101,7 @@ class Lab:
     ) -> Lock:
         from gpulab.lock.update import Locker
 
-        locker = Locker(self.file, self.targets, self.store(cache), cache / "solvers", self.say)
+        locker = Locker(self.file, self.targets, self.store(cache), cache / "solvers", self.say, builder=self.builder)
         try:
             return locker.update(old, self.report, upgrade, tools, packages, again)
         except OSError as error:
@@ -143,13 +145,19 @@ class Lab:
             return tuple(file if file.sha256 else by_place.get(file.place, file) for file in files)
 
         def completed(entry: LockedStack) -> LockedStack:
-            entry = replace(
-                entry, toolkit=hashed(entry.toolkit), cudnn=hashed(entry.cudnn), wheels=hashed(entry.wheels)
-            )
-            return replace(entry, variants=tuple(map(completed, entry.variants)))
+            return replace(entry, toolkit=hashed(entry.toolkit), cudnn=hashed(entry.cudnn), wheels=hashed(entry.wheels))
 
+        self.amend_lock(lambda name, system, entry: completed(entry))
+
+    def amend_lock(self, amended: Callable[[str, OS, LockedStack], LockedStack]) -> Lock:
+        """`amended` gets each variant of each stack."""
         with self._exclusive():
             lock = self.read_lock()
-            for found in lock.stacks.values():
-                found.update({system: completed(entry) for system, entry in found.items()})
-            write_atomically(self.file.lock_path, model.dumps(lock))
+            before = model.dumps(lock)
+            for name, found in lock.stacks.items():
+                for system, entry in found.items():
+                    first, *others = (amended(name, system, each) for each in entry.all_variants)
+                    found[system] = replace(first, variants=tuple(others))
+            if (text := model.dumps(lock)) != before:
+                write_atomically(self.file.lock_path, text)
+            return lock

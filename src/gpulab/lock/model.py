@@ -23,10 +23,28 @@ if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
 FORMAT = 1  # Written whenever a lock uses nothing newer, so that older releases still read it.
-_NEWEST_FORMAT = 2
+_NEWEST_FORMAT = 3
 _FIRST_SOURCES = ("conda-forge", "pypi", "nvidia", "files")
 _REPAIR = "Restore it from version control, or delete it to lock everything anew."
 MAX_BYTES = 32 * 1024 * 1024
+
+
+@dataclass(frozen=True)
+class SourceBuild:
+    """How the wheel of a source archive among a stack's `wheels` is made."""
+
+    package: str
+    # All but the archive and the Python that decides the wheel, such as the framework's version. A change rebuilds it.
+    against: dict[str, str] = field(default_factory=dict)
+    tools: Files = ()  # The wheels that its build imports.
+    origin: str = ""  # A fingerprint of its address under `packages`.
+    commit: str = ""
+    address: str = ""  # Only where another package names it, and the versions file does not.
+    mirrored: str = ""  # The SHA-256 of the wheel that `gpulab mirror` wrote.
+
+    @property
+    def architectures(self) -> tuple[str, ...]:
+        return tuple(self.against.get("architectures", "").split())
 
 
 @dataclass(frozen=True)
@@ -46,6 +64,10 @@ class LockedStack:
     variant: str = ""  # The published build, such as cu126. Empty for TensorFlow.
     upgraded: tuple[str, ...] = ()  # Packages that --upgrade-package moved. A later lock does not move them back.
     variants: tuple["LockedStack", ...] = ()  # Further builds, for cards that this one does not support.
+    sources: tuple[SourceBuild, ...] = ()
+    build_tools: Files = ()  # conda's packages for those builds, for Linux: a Python, the sandbox and the compilers.
+    nvcc: bool = False  # `python` has it for the stack's users.
+    architectures: tuple[str, ...] = ()  # The lab's, if the stack has nvcc or CUDA extensions.
 
     @property
     def framework(self) -> str:
@@ -105,7 +127,9 @@ def _format(lock: Lock) -> int:
         entry.variant or entry.upgraded or any(file.source not in _FIRST_SOURCES for file in entry.wheels)
         for _, entry in _entries(lock)
     )
-    return _NEWEST_FORMAT if any(newer) else FORMAT
+    if any(entry.sources or entry.nvcc for _, entry in _entries(lock)):
+        return _NEWEST_FORMAT
+    return 2 if any(newer) else FORMAT
 
 
 def dumps(lock: Lock) -> str:
@@ -148,6 +172,7 @@ def _missing(entry: LockedStack) -> list[str]:
         "cuda_source": entry.cuda_source in list(Provider) or "cuda" not in entry.versions,
         "toolkit": entry.toolkit or not toolkit,
         "cudnn": (entry.cudnn and "cudnn" in entry.versions) or not toolkit,
+        "build_tools": not entry.sources or any(file.package[0] == "python" for file in entry.build_tools),
     }
     return [part for part, present in parts.items() if not present]
 
@@ -167,7 +192,7 @@ def _require_whole(lock: Lock) -> None:
 def loads(text: str, name: str = "versions.lock") -> Lock:
     try:
         data = json.loads(text)
-        if data["format"] not in (FORMAT, _NEWEST_FORMAT):
+        if data["format"] not in range(FORMAT, _NEWEST_FORMAT + 1):
             reads = f"this gpulab reads up to {_NEWEST_FORMAT}"
             raise InputError(f"{name} has format {data['format']}, and {reads}.", "Upgrade gpulab.")
         lock = _decode(data)

@@ -7,17 +7,16 @@ import subprocess
 import sys
 import tempfile
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
-from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from packaging import tags
+import tomli_w
 from packaging.requirements import Requirement
-from packaging.utils import InvalidWheelFilename, canonicalize_name, parse_wheel_filename
+from packaging.utils import canonicalize_name
 from uv import find_uv_bin
 
 from gpulab.base.errors import GpulabError, NotOfferedError
@@ -25,20 +24,16 @@ from gpulab.base.secrets import hidden
 from gpulab.base.systems import OLDEST_GLIBC, OS
 from gpulab.base.text import listed
 from gpulab.base.version import Version
+from gpulab.build.project import Metadata
 from gpulab.fetch import connection, sources
 from gpulab.fetch.file import File
 from gpulab.fetch.indexes import Index
+from gpulab.lock.archives import Archives
+from gpulab.lock.tags import best_wheel as best_wheel
 
 _MOST_PROBLEMS = 25
 _FIRST_STEP = timedelta(days=15)
 _UV_PLATFORMS = {"linux": f"x86_64-manylinux_2_{OLDEST_GLIBC.parts[1]}", "windows": "x86_64-pc-windows-msvc"}
-_PLATFORM_TAGS = {
-    "linux": [
-        *(f"manylinux_2_{minor}_x86_64" for minor in range(OLDEST_GLIBC.parts[1], 4, -1)),
-        *("manylinux2014_x86_64", "manylinux2010_x86_64", "manylinux1_x86_64", "linux_x86_64"),
-    ],
-    "windows": ["win_amd64"],
-}
 
 
 @dataclass
@@ -52,9 +47,11 @@ class Request:
     undated: set[str] = field(default_factory=set)  # Packages to which the cut-off does not apply.
     day_by_day: bool = False  # Where nothing of the day will do, a package is of the nearest later day, not the newest.
     days: dict[str, date] = field(default_factory=dict)  # Cut-offs of single packages. These give way day by day.
-    # Packages that may come as source. With their dependencies given, uv does not run their setup.py here.
+    read: "Callable[[File], Metadata] | None" = None  # Of a source archive. Without it, only wheels are taken.
+    # Packages that come as source as soon as no wheel fits, each with its dependencies if the catalog has them.
     source_packages: dict[str, tuple[str, ...] | None] = field(default_factory=dict)
-    from_source: set[str] = field(default_factory=set)  # Those of them that are known to, which saves a solve each.
+    from_source: set[str] = field(default_factory=set)  # Those that are known to come so, which saves a solve each.
+    snapshots: dict[str, File] = field(default_factory=dict)  # Packages that come from git or a folder.
     indexes: dict[str, Index] = field(default_factory=dict)  # Packages of `requirements` that come from elsewhere.
     preferred: dict[str, str] = field(default_factory=dict)  # Versions to keep where nothing speaks against them.
     asked: set[str] = field(default_factory=set)  # The user's own packages.
@@ -64,9 +61,10 @@ class Request:
 class PackagesError(NotOfferedError):
     """The packages cannot be installed together."""
 
-    def __init__(self, cause: str, fix: str = "", culprits: Iterable[str] = ()) -> None:
+    def __init__(self, cause: str, fix: str = "", culprits: Iterable[str] = (), wheelless: Iterable[str] = ()) -> None:
+        """`wheelless` are the culprits that have wheels for other Pythons."""
         super().__init__(cause, fix)
-        self.culprits = set(culprits)
+        self.culprits, self.wheelless = set(culprits), set(wheelless)
 
 
 @dataclass(frozen=True)
@@ -74,31 +72,6 @@ class Pinned:
     version: str
     file: File | None  # None for a wheel that the user gave by path.
     unknown_extras: tuple[str, ...] = ()  # They were asked of it, and it has none of that name.
-
-
-@cache
-def _ranks(os_name: OS, python: Version) -> dict[tags.Tag, int]:
-    interpreter = f"cp{python.parts[0]}{python.parts[1]}"
-    abi = interpreter + ("m" if python < Version("3.8") else "")
-    platforms = _PLATFORM_TAGS[os_name]
-    ordered = [
-        *tags.cpython_tags(python.parts[:2], [abi], platforms),
-        *tags.compatible_tags(python.parts[:2], interpreter, platforms),
-    ]
-    return {tag: rank for rank, tag in enumerate(dict.fromkeys(ordered))}
-
-
-def best_wheel(names: Iterable[str], os_name: OS, python: Version) -> str | None:
-    """The wheel that an installer on the host would prefer."""
-    ranks = _ranks(os_name, python.series)
-    fitting = []
-    for name in names:
-        try:
-            _, _, build, own_tags = parse_wheel_filename(name)
-        except InvalidWheelFilename:
-            continue
-        fitting += [(ranks[tag], -(build[0] if build else 0), name) for tag in own_tags if tag in ranks]
-    return min(fitting)[2] if fitting else None
 
 
 def solve(request: Request, cache_folder: Path) -> dict[str, Pinned]:
@@ -118,7 +91,8 @@ def solve(request: Request, cache_folder: Path) -> dict[str, Pinned]:
                 return pinned
             break
     fixes = dict.fromkeys(each.fix for each in problems)
-    raise PackagesError("\n".join(each.cause for each in problems), " ".join(fixes), culprits)
+    wheelless = (name for each in problems for name in each.wheelless)
+    raise PackagesError("\n".join(each.cause for each in problems), " ".join(fixes), culprits, wheelless)
 
 
 def without(request: Request, names: set[str]) -> Request:
@@ -129,24 +103,32 @@ def without(request: Request, names: set[str]) -> Request:
 
 def _solve(request: Request, cache_folder: Path) -> dict[str, Pinned]:
     """Ask for wheels of the day, and give way, package by package, only where uv reports that it must."""
-    from_source = set(request.from_source)
-    step = _FIRST_STEP
-    while (result := _compile(request, from_source, cache_folder)).returncode:
+    archives, step = Archives(request), _FIRST_STEP
+    while True:
+        result = _compile(request, archives, cache_folder)
+        if not result.returncode:
+            pinned = _pinned(result, request, archives.names)
+            if archives.settle({name: each.file for name, each in pinned.items() if each.file}):
+                return pinned
+            continue
         wheelless = _names(r"Wheels are required for `([^`]+)`|([\w.-]+)\S* has no usable wheels", result.stderr)
         too_new = _names(r"`([^`]+)` was filtered by `exclude-newer", result.stderr)
         later = (too_new | wheelless) - request.undated
-        if allowed := (wheelless & set(request.source_packages)) - from_source:
-            from_source |= allowed
-        elif later := (later if request.cutoff else later & request.days.keys()):
+        if archives.allow(wheelless, rather_than_later=True):
+            continue
+        if later := (later if request.cutoff else later & request.days.keys()):
             request, step = _with_later_days(request, later, step), step * 2
-        else:
-            raise _refusal(result.stderr, wheelless - from_source, request.asked)
+        elif not archives.allow(wheelless):
+            raise _refusal(result.stderr, wheelless - archives.names, request.asked)
+
+
+def _pinned(result: subprocess.CompletedProcess[str], request: Request, from_source: set[str]) -> dict[str, Pinned]:
     packages = tomllib.loads(result.stdout).get("packages", [])
     unknown = re.findall(r"The package `([\w.-]+)[^`]*` does not have an extra named `([^`]+)`", result.stderr)
     return {
         package["name"]: Pinned(
             package.get("version", ""),
-            _file(package, request),
+            _file(package, request, from_source),
             tuple(sorted({extra for name, extra in unknown if name == package["name"]})),
         )
         for package in packages
@@ -154,7 +136,9 @@ def _solve(request: Request, cache_folder: Path) -> dict[str, Pinned]:
 
 
 def as_source(pinned: dict[str, Pinned]) -> set[str]:
-    return {name for name, each in pinned.items() if each.file and not each.file.name.endswith(".whl")}
+    return {
+        name for name, each in pinned.items() if each.file and each.file.is_archive and each.file.source != "source"
+    }
 
 
 def _with_later_days(request: Request, names: set[str], step: timedelta) -> Request:
@@ -190,12 +174,11 @@ def _refusal(report: str, wheelless: set[str], asked: set[str]) -> GpulabError:
         or set(sorted(_names(r"([A-Za-z0-9][\w.-]*)", reason.rpartition("you require")[2]) & asked)[:1])
     )
     if wheelless:
-        own = "its" if len(wheelless) == 1 else "their"
-        names = listed(sorted(wheelless))
-        fix = f"If you trust {names} to run {own} setup.py here and on the hosts, add {names} to 'source_packages'."
+        fix = f"Choose a release of {listed(sorted(wheelless))} that has a wheel for this Python, or set 'python'."
     elif missing:
         fix = "Check the spelling. A package of your own goes under 'wheels' or 'indexes'."
-    return PackagesError(f"The packages cannot be installed together. {reason.partition('cause: ')[2]}", fix, culprits)
+    cause = f"The packages cannot be installed together. {reason.partition('cause: ')[2]}"
+    return PackagesError(cause, fix, culprits, wheelless)
 
 
 def _project(request: Request) -> str:
@@ -222,16 +205,8 @@ def _preferences(request: Request) -> str:
     return "\n".join(['lock-version = "1.0"', 'created-by = "gpulab"', *pins])
 
 
-def _compile(request: Request, from_source: set[str], cache_folder: Path) -> subprocess.CompletedProcess[str]:
-    settings = [
-        f"constraint-dependencies = {json.dumps(request.constraints)}",
-        f"override-dependencies = {json.dumps(request.overrides)}",
-    ]
-    arguments = ["--only-binary", ":all:"]
-    for name in sorted(from_source):
-        arguments += ["--no-binary", name]
-        if (requires := request.source_packages[name]) is not None:
-            settings += ["[[dependency-metadata]]", f'name = "{name}"', f"requires-dist = {json.dumps(requires)}"]
+def _compile(request: Request, archives: Archives, cache_folder: Path) -> subprocess.CompletedProcess[str]:
+    arguments = ["--only-binary", ":all:", *(f"--no-binary={name}" for name in sorted(archives.names))]
     if request.cutoff:
         arguments += ["--exclude-newer", f"{request.cutoff}T23:59:59Z"]
         arguments += [f"--exclude-newer-package={name}=false" for name in sorted(request.undated)]
@@ -241,7 +216,12 @@ def _compile(request: Request, from_source: set[str], cache_folder: Path) -> sub
     environment = {key: value for key, value in os.environ.items() if key[:3] != "UV_" or key.startswith(kept)}
     environment["SSL_CERT_FILE"] = connection.trusted_certificates()
     with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "uv.toml").write_text("\n".join(settings))
+        settings = {
+            "constraint-dependencies": [*request.constraints, *archives.stand_ins(Path(folder))],
+            "override-dependencies": request.overrides,
+            "dependency-metadata": archives.metadata(),
+        }
+        Path(folder, "uv.toml").write_text(tomli_w.dumps(settings))
         if request.indexes:
             Path(folder, "pyproject.toml").write_text(_project(request))
         output = Path(folder, "pylock.toml")
@@ -265,7 +245,9 @@ def _compile(request: Request, from_source: set[str], cache_folder: Path) -> sub
         return result
 
 
-def _file(package: dict[str, Any], request: Request) -> File | None:
+def _file(package: dict[str, Any], request: Request, from_source: set[str]) -> File | None:
+    if package["name"] in request.snapshots:
+        return request.snapshots[package["name"]]
     if not package.keys().isdisjoint(("archive", "vcs", "directory")):
         if any(each.startswith(f"{package['name']} @ file:") for each in request.requirements):
             return None
@@ -275,7 +257,7 @@ def _file(package: dict[str, Any], request: Request) -> File | None:
         )
     wheels = {_file_name(wheel): wheel for wheel in package.get("wheels", [])}
     name = best_wheel(wheels, request.os, request.python)
-    entry = wheels[name] if name else package.get("sdist") if package["name"] in request.source_packages else None
+    entry = wheels[name] if name else package.get("sdist") if package["name"] in from_source else None
     if entry and (index := request.indexes.get(package["name"])):
         return index.file(
             package["name"], _file_name(entry), entry.get("hashes", {}).get("sha256", ""), entry.get("size", 0)

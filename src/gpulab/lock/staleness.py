@@ -4,6 +4,7 @@ from functools import lru_cache
 
 from gpulab.base.files import fingerprint
 from gpulab.base.systems import OS
+from gpulab.build.snapshot import content_of
 from gpulab.cuda import Provider
 from gpulab.fetch.own_files import lock_own_file, locked_name
 from gpulab.frameworks.model import Stack, Target
@@ -13,6 +14,7 @@ from gpulab.lock.model import Lock, LockedStack
 from gpulab.resolve import vendor
 from gpulab.resolve.check import Report
 from gpulab.resolve.fill import fill
+from gpulab.versions_file.addresses import Address
 from gpulab.versions_file.model import OwnFile, StackSpec
 
 
@@ -32,6 +34,11 @@ def _own_wheel(wheel: OwnFile) -> tuple[str, str]:
     return locked_name(wheel), _wheel_hash(wheel, (status.st_size, status.st_mtime_ns))
 
 
+def origin_of(address: Address) -> str:
+    """Changes with a folder's content, and with a repository's address or ref."""
+    return fingerprint(content_of(address.folder) if address.folder else "", address.public)
+
+
 def _package_inputs(spec: StackSpec) -> list[object]:
     lists = [sorted(each) for each in (spec.packages, spec.conda_packages, spec.source_packages)]
     pins = [spec.version, spec.keras, spec.python, spec.as_of, "keras" in spec.ignore]
@@ -40,6 +47,10 @@ def _package_inputs(spec: StackSpec) -> list[object]:
         "no keras": spec.without_keras,
         "wheels": sorted(map(_own_wheel, spec.wheels)),
         "indexes": sorted(spec.indexes),
+        "addresses": {name: origin_of(address) for name, address in spec.addresses.items()},
+        "overrides": sorted(spec.overrides),
+        "build_env": spec.build_env,
+        "nvcc": spec.nvcc,
     }
     return [pins, lists, *({key: value} for key, value in later.items() if value)]
 
@@ -72,6 +83,8 @@ def is_current(entry: LockedStack | None, stack: Stack, target: Target) -> bool:
     if entry is None or entry.inputs != inputs(stack, target) or any(flaws.of(entry, stack, target)):
         return False
     whole = ("cuda" in entry.versions, len(entry.variants)) == (bool(stack.cuda), len(stack.variants))
+    builds = zip(entry.all_variants, stack.all_variants, strict=False)
+    whole &= all(locked.architectures in ((), wanted.architectures) for locked, wanted in builds)
     return (whole and are_met(entry, stack.spec)) or bool(entry.unavailable)
 
 

@@ -15,6 +15,7 @@ from gpulab.lock import conda
 from gpulab.resolve import vendor
 
 _LIBRARIES = ("libcublas", "libcufft", "libcurand", "libcusolver", "libcusparse", "cuda-cupti", "cuda-nvrtc")
+DEVELOPMENT = [f"{name}-dev" for name in _LIBRARIES]
 # nvcc accepts only some versions of g++, so the toolkit has its own. Programs that it builds run on glibc 2.28 on.
 _LINUX_EXTRAS = ("gxx_impl_linux-64", "sysroot_linux-64=2.28", "cuda-driver-dev", "nccl")
 _PTXAS_WHEEL = ("nvidia-cuda-nvcc-cu11", "11.8.89")
@@ -54,7 +55,7 @@ def _toolkit_specs(cuda: Version, target: Target) -> list[str]:
     if cuda.major < 12:
         return [f"cudatoolkit={cuda}"]
     extras = _LINUX_EXTRAS if target.os == "linux" else ()
-    return [f"cuda-version={cuda}", "cuda-nvcc-impl", *(f"{name}-dev" for name in _LIBRARIES), *extras]
+    return [f"cuda-version={cuda}", "cuda-nvcc-impl", *DEVELOPMENT, *extras]
 
 
 def _series(versions: list[Version]) -> list[Version]:

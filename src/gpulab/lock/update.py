@@ -11,13 +11,17 @@ from gpulab.base.errors import GpulabError, NotOfferedError
 from gpulab.base.secrets import has_secret, without_login
 from gpulab.base.systems import OS, TITLES
 from gpulab.base.text import listed
+from gpulab.base.version import Version
+from gpulab.build.reader import Reader
+from gpulab.build.workshop import Builder
 from gpulab.fetch import sources
 from gpulab.fetch.indexes import own_index, pytorch_index, pytorch_mirror
 from gpulab.fetch.store import Store
 from gpulab.frameworks.model import Stack, Target
 from gpulab.lock import completion, conda, left_out, locked, pypi, staleness
+from gpulab.lock.built import STACK
 from gpulab.lock.entry import EntryLocker, Upgrade
-from gpulab.lock.model import Lock, LockedStack, Tools
+from gpulab.lock.model import Lock, LockedStack, Tools, identity
 from gpulab.lock.tools import lock_tools
 from gpulab.resolve import cards
 from gpulab.resolve.check import Report
@@ -33,6 +37,11 @@ class Locker:
     cache: Path  # For the solvers' indexes.
     say: Callable[[str], None]
     trial: bool = False  # Asks for no sizes, and names only the first package that does not lock: much quicker.
+    builder: Builder | None = None  # None is the controller.
+
+    @cached_property
+    def _reader(self) -> Reader:
+        return Reader(self.store, self.builder)
 
     @cached_property
     def _scratch(self) -> tempfile.TemporaryDirectory[str]:
@@ -147,9 +156,9 @@ class Locker:
         days: list[date] = []
         if old and not stack.cuda and left_out.uses_own_index(old) and stack.framework.own_index(stack, target.os):
             pytorch_index(stack.variant)  # Raises, where PyPI's build would silently take the place of the CPU build.
-        cache = self._uv_cache(*(own_index(url).url for url in stack.spec.indexes.values()))
-        locker = EntryLocker(target, self.store, self.solver, cache, old, upgrade, days.append, not self.trial)
-        entry = completion.with_hashes_honoured(locker.lock(stack), stack, self.store, target.os)
+        locker = self._entry_locker(stack, target, old, upgrade, days)
+        with self._reader.workshop:
+            entry = completion.with_hashes_honoured(locker.lock(stack), stack, self.store, target.os)
         entry = entry if self.trial else completion.with_sizes(entry, self.store)
         where = f"Note on {stack.spec.name} for {TITLES[target.os]}"
         if upgrade.everything and days and days[-1] < date.today():
@@ -162,6 +171,22 @@ class Locker:
         ):
             self.say(f"{where}: No newer {listed(same, 'or')} is offered that fits its pins and its other packages.")
         return entry
+
+    def with_builds(self, stack: Stack, os: OS, entry: LockedStack) -> LockedStack:
+        """For an entry that names source archives and no tools. What its wheels are named after stays as it is."""
+        stack = next((each for each in stack.all_variants if each.variant == entry.variant), stack)
+        stack = replace(stack, spec=stack.spec.with_version(Version(entry.versions[entry.framework])))
+        found = self._entry_locker(stack, self.targets[os], entry, Upgrade(), []).with_builds(entry, stack)
+        builds = (replace(each, against={**each.against, STACK: identity(entry.wheels)}) for each in found.sources)
+        return replace(found, sources=tuple(builds))
+
+    def _entry_locker(
+        self, stack: Stack, target: Target, old: LockedStack | None, upgrade: Upgrade, days: list[date]
+    ) -> EntryLocker:
+        cache = self._uv_cache(*(own_index(url).url for url in stack.spec.indexes.values()))
+        return EntryLocker(
+            target, self.store, self.solver, cache, old, upgrade, days.append, self._reader, not self.trial
+        )
 
     def _located(self, error: NotOfferedError, stack: Stack, os: OS) -> NotOfferedError:
         spec, fix = stack.spec, error.fix

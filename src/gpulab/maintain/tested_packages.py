@@ -35,7 +35,7 @@ def _lock_and_train(lab: Lab) -> LockedStack:
     lock, _ = lab.update_lock()
     entry = lock.stacks["main"]["linux"]
     with tempfile.TemporaryDirectory(dir=lab.file.path.parent) as scratch:
-        training.train(entry, lab.store(), Path(scratch))
+        training.train(entry, lab, Path(scratch))
     return entry
 
 

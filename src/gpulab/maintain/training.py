@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gpulab.base.errors import GpulabError
-from gpulab.fetch.store import Store
+from gpulab.delivery.wheels import Wheels
+from gpulab.fetch.file import package_of
 from gpulab.frameworks.registry import BY_KEY
 from gpulab.host.builds import making
 from gpulab.host.errors import StepError
@@ -15,8 +16,9 @@ from gpulab.host.root import Root
 from gpulab.host.steps import Recipe
 from gpulab.host.store.unpack import unpack
 from gpulab.instack.frameworks import ADAPTERS
+from gpulab.lock.built import installed
+from gpulab.lock.lab import Lab
 from gpulab.lock.model import LockedStack
-from gpulab.plan.stacks.builds import package_of
 
 _EXERCISE = Path(__file__).with_name("exercise.py")
 _SECONDS = 1800
@@ -43,9 +45,10 @@ def _run(what: str, command: Sequence[str | Path], folder: Path, **variables: st
         raise TrainingError("\n".join([f"{what} failed:", *done.stderr.splitlines()[-12:]]))
 
 
-def install(entry: LockedStack, store: Store, folder: Path) -> Path:
+def install(entry: LockedStack, lab: Lab, folder: Path) -> Path:
     """As a host does. Returns the Python. A toolkit is left out, since the CPU needs none."""
-    root, files = Root(str(folder / "root"), "training", Linux()), store.fetch_all(entry.python + entry.wheels)
+    root, store = Root(str(folder / "root"), "training", Linux()), lab.store()
+    files = store.fetch_all(Wheels(lab, lab.read_lock(), store).provide(entry.python + installed(entry, "linux")))
     root.write("claim", {"run": root.run})
     python, packages = dict(file.package for file in entry.python)["python"], list(map(package_of, files))
     recipe = Recipe(build=_BUILD, packages=packages, python=python, launchers=None, overlay=None, files={}, uses=[])
@@ -58,8 +61,8 @@ def install(entry: LockedStack, store: Store, folder: Path) -> Path:
     return root.build(_BUILD) / "bin/python"
 
 
-def train(entry: LockedStack, store: Store, folder: Path) -> None:
-    python, adapter = install(entry, store, folder), ADAPTERS[entry.framework]
+def train(entry: LockedStack, lab: Lab, folder: Path) -> None:
+    python, adapter = install(entry, lab, folder), ADAPTERS[entry.framework]
     variables = {"KERAS_BACKEND": adapter.KERAS_BACKEND, "CUDA_VISIBLE_DEVICES": "-1", "NO_GCE_CHECK": "true"}
     what = f"Training with {BY_KEY[entry.framework].title} {entry.versions[entry.framework]}"
     _run(what, [python, "-I", "-B", _EXERCISE], folder, **variables, **adapter.CPU_VARIABLES)

@@ -1,11 +1,15 @@
 """Which of its stacks a host can run, judged as they are locked and against its real hardware."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from gpulab.base.errors import GpulabError
 from gpulab.base.systems import TITLES
+from gpulab.base.text import listed
+from gpulab.catalog import BuildRecipe
 from gpulab.frameworks.model import Finding, Stack, error, has_errors
+from gpulab.instack.extensions import runs_on
 from gpulab.lock import locked
 from gpulab.lock.model import LockedStack
 from gpulab.plan.host import Host
@@ -63,6 +67,23 @@ def _with_missing_variant(host: Host, chosen: Chosen, findings: list[Finding]) -
     return [replace(each, fix=fix) if each.rules_out else each for each in findings]
 
 
+def _without_gpu_code(host: Host, entry: LockedStack) -> Iterator[Finding]:
+    """An extension has PTX of its newest architecture, which any later card runs."""
+    for build in (each for each in entry.sources if each.architectures):
+        code = [f"sm_{each.replace('.', '')}" for each in build.architectures]
+        code.append(code[-1].replace("sm_", "compute_"))
+        oldest = host.catalog.build_recipes.get(build.package, BuildRecipe()).oldest_card
+        for gpu in dict.fromkeys(host.gpus):
+            if gpu.capability and not runs_on(code, str(gpu.capability)):
+                fix = (
+                    f"Write at the top of {host.file.path.name}: {cards.line_with(host.file, host.catalog, host.gpus)}"
+                )
+                message = (
+                    f"{build.package} is built for compute capability {listed(build.architectures)}, not for {gpu}."
+                )
+                yield error("gpu", message, _OTHERWISE if oldest and gpu.capability < oldest else fix)
+
+
 def _judge(host: Host, spec: StackSpec) -> tuple[Chosen | None, list[Finding]]:
     os = host.facts.os
     entry = host.lock.stacks.get(spec.name, {}).get(os)
@@ -75,6 +96,7 @@ def _judge(host: Host, spec: StackSpec) -> tuple[Chosen | None, list[Finding]]:
     findings = locked.findings(chosen.stack, chosen.entry, host.target)
     if chosen.stack.variant and any(each.rules_out for each in findings):
         findings = _with_missing_variant(host, chosen, findings)
+    findings += _without_gpu_code(host, chosen.entry)
     if spec.optional and chosen.stack.cuda and not host.gpus and host.settings.require_gpu:
         findings.append(error("gpu", "This host has no NVIDIA GPU.", _OTHERWISE))
     return chosen, findings

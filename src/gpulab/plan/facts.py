@@ -66,6 +66,9 @@ class HostFacts:
     driver_updates: Record = field(default_factory=dict)  # The state of the program plan/driver/updates.py.
     services: Record = field(default_factory=dict)  # See gpu_facts._services. Empty without systemd.
     missing_for_runfiles: list[str] = field(default_factory=list)
+    lacks: list[str] = field(default_factory=list)  # Of the libraries and programs that the look asked about.
+    lacks_packages: list[str] = field(default_factory=list)  # The same, of apt's packages.
+    has_apt: bool = False
     # Windows
     long_paths: bool = True
     smart_app_control: bool = False

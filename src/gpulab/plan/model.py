@@ -14,7 +14,7 @@ from gpulab.plan.steps import Environment, RefreshStep, RunfileStep, SwitchStep,
 RoleName = Literal["cuda_toolkit", "cudnn", "conda_env", "tensorflow"]
 _SUMMARY = (
     *("os", "root", "changes", "environments", "group", "writes", "everything", "unfinished", "missing"),
-    *("driver_action", "driver_state", "driver_setup", "may_reboot", "enable_long_paths"),
+    *("driver_action", "driver_state", "driver_setup", "may_reboot", "enable_long_paths", "system_packages"),
 )
 
 
@@ -45,6 +45,7 @@ class Plan:
     driver_jobs: list[Params] = field(default_factory=list)
     driver_setup: Params = field(default_factory=dict)  # The arguments of apt_hold.
     enable_long_paths: bool = False
+    system_packages: list[str] = field(default_factory=list)  # Those that apt is to install.
     stacks: list[str] = field(default_factory=list)  # The names that a role may be given.
     builds: dict[str, list[str]] = field(
         default_factory=dict
@@ -92,7 +93,10 @@ class Plan:
 
     def downloads(self, tags: Collection[str]) -> list[File]:
         driver = self.driver_files if "all" in tags or "nvidia_driver" in tags else []
-        return driver + [each.file for each in self.deliveries_for(tags)]
+        # A repair's wheel may have to be built, which is better done before the host is touched.
+        mended = (each for build, packages in self.mends.items() if build in self.needed for each in packages)
+        built = [file_of(each) for each in mended if each["source"] == "built"]
+        return driver + [each.file for each in self.deliveries_for(tags)] + built
 
     def chosen(self, names: Iterable[str] | None) -> list[str]:
         """The stacks that a role was given. None means all."""

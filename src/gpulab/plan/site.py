@@ -12,7 +12,7 @@ from gpulab.plan.host import Host, require_gpus, require_supported
 from gpulab.plan.model import Plan, file_of
 from gpulab.plan.origins import Origins
 from gpulab.plan.rows import DRIVER_ROW, as_recorded, rolled_back, row
-from gpulab.plan.stacks import publish, verification
+from gpulab.plan.stacks import publish, system_packages, verification
 from gpulab.plan.stacks.builds import Builder, wanted_id
 from gpulab.plan.steps import Description
 
@@ -20,7 +20,7 @@ from gpulab.plan.steps import Description
 DISK_PER_BYTE = 4.2
 DISK_FOR_DRIVER = 3e9
 DISK_FOR_INSTALLER = 6e9
-_ASSUMED_SIZES = {"nvidia": 2e9, "files": 2e9, "pytorch": 2e9, "index": 2e7, "pypi": 2e7, "conda-forge": 2e7}
+_ASSUMED_SIZES = {"nvidia": 2e9, "files": 2e9, "pytorch": 2e9, "built": 1e8}
 
 
 def driver_needs(host: Host, choice: Choice) -> Needs:
@@ -48,6 +48,7 @@ def plan_site(host: Host, verify_again: bool = False) -> Plan:
     plan.mends, plan.stored = host.facts.mendable, host.facts.store
     stacks = [_add_stack(host, plan, builder, chosen, driver, verify_again) for chosen in choice.stacks]
     plan.rows += [row(name, "skipped", reason, "skipped") for name, reason in choice.skipped.items()]
+    system_packages.add(host, plan, choice.stacks)
     _add_other_repairs(host, plan)
     if stacks:
         _add_shared(host, plan, builder, stacks, driver)
@@ -185,12 +186,15 @@ def _add_other_repairs(host: Host, plan: Plan) -> None:
 
 def _amount(files: list[File]) -> str:
     """A lock may lack some sizes."""
-    known, unknown = text.size(sum(file.size for file in set(files))), sum(not file.size for file in set(files))
-    return f"{known} and {unknown} file{'s' * (unknown > 1)} of unknown size" if unknown else known
+    built = sorted({file.package[0] for file in files if file.source == "built"})
+    known = text.size(sum(file.size for file in set(files)))
+    unknown = sum(not file.size for file in set(files) if file.source != "built")
+    amount = f"{known} and {unknown} file{'s' * (unknown > 1)} of unknown size" if unknown else known
+    return f"{amount}, with {text.listed(built)} built from source" if built else amount
 
 
 def _estimate(files: list[File]) -> float:
-    return DISK_PER_BYTE * sum(file.size or _ASSUMED_SIZES[file.source] for file in files)
+    return DISK_PER_BYTE * sum(file.size or _ASSUMED_SIZES.get(file.source, 2e7) for file in files)
 
 
 def _require_disk(host: Host, plan: Plan) -> None:

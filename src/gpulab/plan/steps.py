@@ -33,6 +33,7 @@ class Description(TypedDict):
     nvcc: bool
     ptxas: bool
     variant: NotRequired[str]
+    nvcc_for: NotRequired[list[str]]  # Its environment has an nvcc, which compiles for these architectures.
 
 
 class SmokeTest(TypedDict):
@@ -68,6 +69,7 @@ class Expected(TypedDict):
     seen: dict[str, Any]  # A pass holds for as long as these stay as they were.
     gpu: bool
     gpu_count: int
+    capabilities: list[str]  # Those of the cards that the catalog knows.
     ignored: list[str]  # PCI ids.
     only: list[str] | None  # UUIDs.
     compute: bool

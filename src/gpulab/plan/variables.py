@@ -9,8 +9,8 @@ from gpulab.base.errors import InputError
 KNOWN = frozenset(
     f"gpulab_{name}"
     for name in """
-    accept_missing_gpus ca_file delivery delivery_address driver ignore_gpus locked look_timeout no_proxy proxy reboot
-    reboot_batch remove_in_use require_gpu rollback root stacks system system_cuda unreachable verify_compute
+    accept_missing_gpus builder ca_file delivery delivery_address driver ignore_gpus locked look_timeout no_proxy proxy
+    reboot reboot_batch remove_in_use require_gpu rollback root stacks system system_cuda unreachable verify_compute
     lock_file overrule pytorch_index remove versions versions_file
     """.split()  # noqa: SIM905
 )

@@ -9,7 +9,7 @@ from gpulab.base.text import listed
 from gpulab.catalog import Catalog, Gpu
 from gpulab.frameworks.model import Finding, Stack, Target, has_errors, warning
 from gpulab.frameworks.registry import BY_KEY
-from gpulab.resolve import cards, env
+from gpulab.resolve import cards, env, variants
 from gpulab.resolve.fill import fill
 from gpulab.resolve.judge import evaluate, judge, machine_findings, newest
 from gpulab.versions_file.model import StackSpec, VersionsFile
@@ -51,12 +51,12 @@ class Report:
                 key: {os: stack and stack.versions() for os, stack in found.items()}
                 for key, found in self.newest_by_framework.items()
             }
-        variants = {
+        builds = {
             name: {os: {each.variant: each.versions() for each in stack.all_variants} for os, stack in found.items()}
             for name, found in self.stacks.items()
             if any(stack.variant for stack in found.values())
         }
-        return result | ({"variants": variants} if variants else {})
+        return result | ({"variants": builds} if builds else {})
 
 
 def locate(finding: Finding, spec: StackSpec, target: Target) -> Problem:
@@ -131,7 +131,7 @@ def check(
             stack, findings = _judge(file, spec, target, asked)
             found = report.stacks.setdefault(spec.name, {})
             if stack:
-                found[os] = stack
+                found[os] = variants.with_architectures(stack, target)
             report.problems += [locate(finding, spec, target) for finding in findings]
     if asked:
         report.newest_by_framework = {

@@ -1,6 +1,6 @@
 """The rules between a stack and a machine's CPU and GPUs."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from gpulab.base.text import listed
@@ -27,9 +27,14 @@ def findings(stack: Stack, target: Target) -> Iterator[Finding]:
         yield from cudnn_findings(stack.cudnn, gpu, gpu.capability)
 
 
-def _compiled(stack: Stack, kind: str) -> list[Version]:
-    numbers = (name.removeprefix(kind) for name in stack.build.gpu_targets if name.startswith(kind))
+def architectures(targets: Iterable[str], kind: str = "") -> list[Version]:
+    """Of targets such as sm_86 and compute_90, or of those of one kind."""
+    numbers = (name.partition("_")[2] for name in targets if name.startswith(kind))
     return [Version(f"{number[:-1]}.{number[-1]}") for number in numbers]
+
+
+def _compiled(stack: Stack, kind: str) -> list[Version]:
+    return architectures(stack.build.gpu_targets, kind)
 
 
 def _has_machine_code(stack: Stack, capability: Version) -> bool:

@@ -46,3 +46,19 @@ def with_their_cards(stack: Stack, target: Target) -> list[tuple[Stack, Target]]
     for machine in _machines(target):
         cards[best(stack.all_variants, machine).variant] += machine.gpus
     return [(build, replace(target, gpus=tuple(cards[build.variant]))) for build in stack.all_variants]
+
+
+def _architectures(stack: Stack, target: Target) -> tuple[str, ...]:
+    """Those of the cards that get this build. Where the file names none, those that the build itself has code for."""
+    release = stack.cuda and target.catalog.cuda_release(stack.cuda)
+    named = {gpu.capability for gpu in target.gpus if gpu.capability}
+    wanted = named or set(hardware.architectures(stack.build.gpu_targets))
+    if release:  # nvcc refuses all others. A later card runs the PTX of the last that it knows.
+        wanted = {min(each, release.max_capability or each) for each in wanted if each >= release.min_capability}
+    return tuple(map(str, sorted(wanted))) if stack.cuda else ()
+
+
+def with_architectures(stack: Stack, target: Target) -> Stack:
+    pairs = with_their_cards(stack, target)
+    first, *others = (replace(build, architectures=_architectures(build, cards)) for build, cards in pairs)
+    return replace(first, variants=tuple(others))

@@ -100,6 +100,8 @@ class Seen(TypedDict, total=False):
     wheels: Wheels
     libraries: Libraries
     training: Training
+    gpu_code: dict[str, dict[str, list[str]]]  # By built package and library: targets such as sm_86.
+    nvcc: Ran  # Compiling a kernel.
     hiding: list[str]  # The stack's variables that hide GPUs.
     all_reduce: Stage
     imports: list[Import]

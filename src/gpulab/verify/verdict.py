@@ -17,7 +17,7 @@ from gpulab.instack import frameworks
 from gpulab.instack.frameworks import needs_gpu
 from gpulab.instack.probe import MARK
 from gpulab.instack.smi import why_taken
-from gpulab.verify import users_code
+from gpulab.verify import extensions, users_code
 from gpulab.verify.result import REPAIR, Check, Verdict, busy, check
 from gpulab.verify.seen import Card, Compiler, Driver, Libraries, Seen, Stage, Toolkit
 from gpulab.verify.taken import lacked_room, was_kept_out
@@ -59,6 +59,7 @@ def probe_request(stack: Description, expect: Expected) -> dict[str, Any]:
         "cuda_wheels": needs_gpu(stack) and not stack["cuda"],
         "libraries": stack["libraries"],
         "xla": version is not None and _framework(stack).compiles_with_xla(version),
+        "nvcc_for": stack.get("nvcc_for", []),
         "only": expect.get("only"),
         "gpu": expect["gpu"],
         "compute": expect["compute"],
@@ -119,6 +120,7 @@ def judge(stack: Description, expect: Expected, output: str) -> Verdict:
         checks += _gpu_list(stack, expect, seen)
         checks += _hiding(seen.get("hiding", []))
         checks += _computation(expect, seen)
+    checks += extensions.checks(seen, expect.get("capabilities", []))
     uncomputed = _uncomputed(seen["driver"]["gpus"], checks) if has_gpu else ()
     return Verdict([*checks, *users_code.checks(seen, gpu_stack, has_gpu)], uncomputed)
 

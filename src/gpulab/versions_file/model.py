@@ -9,6 +9,7 @@ from urllib.parse import unquote, urlsplit
 from gpulab.base import systems
 from gpulab.base.systems import OS
 from gpulab.base.version import Version
+from gpulab.versions_file.addresses import Address
 
 # A stack's key for each framework, with the name that people know it by.
 FRAMEWORKS = systems.FRAMEWORKS
@@ -73,6 +74,11 @@ class StackSpec:
     indexes: dict[str, str] = field(default_factory=dict, repr=False)  # By package. An address may hold a password.
     hashes: dict[str, tuple[str, ...]] = field(default_factory=dict)  # The --hash options of entries of `packages`.
     public_env: tuple[str, ...] = ()  # The variables of `env` that are marked as meant for every user.
+    addresses: dict[str, Address] = field(default_factory=dict)  # Of those `packages` that come from git or a folder.
+    overrides: tuple[str, ...] = ()
+    build_env: dict[str, dict[str, str]] = field(default_factory=dict, repr=False)  # By package.
+    nvcc: bool = False
+    system_packages: tuple[str, ...] = ()
 
     @property
     def framework(self) -> str:

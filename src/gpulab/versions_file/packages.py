@@ -1,4 +1,4 @@
-"""Package entries. Only names and versions pass, so an entry cannot become a path, an address or an option."""
+"""Package entries. Only names and versions pass, so an entry cannot become an installer's path, address or option."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -34,7 +34,7 @@ def pypi_entry(text: str, line: int | None) -> str:
     ):
         raise InputError(
             f"{hidden(text)[:60]!r} is not a package name with an optional version.",
-            'Write it like "pandas<3". Paths, addresses and pip options are not taken.',
+            'Write it like "pandas<3", "NAME @ git+URL@REF" or "NAME @ ./FOLDER". pip options are not taken.',
             line,
         )
     return str(requirement)
@@ -62,6 +62,12 @@ def conda_entry(text: str, line: int | None) -> str:
             line,
         )
     return spec
+
+
+def apt_entry(text: str, line: int | None) -> str:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9.+-]{0,99}[a-z0-9+]", text):
+        raise InputError(f"{hidden(text)[:60]!r} is not the name of an apt package.", "Write it with no version.", line)
+    return text
 
 
 def _logical_lines(text: str) -> Iterator[tuple[int, str]]:

@@ -16,7 +16,7 @@ from gpulab.base.errors import InputError
 from gpulab.base.systems import OS, SYSTEMS
 from gpulab.base.text import Decoded, listed, read_text, suggest
 from gpulab.base.version import Version
-from gpulab.versions_file import packages, tree, values
+from gpulab.versions_file import addresses, packages, tree, values
 from gpulab.versions_file.conflicts import refuse_conflict
 from gpulab.versions_file.model import COMPONENTS, FRAMEWORKS, DriverPolicy, NamedGpu, OwnFile, StackSpec, VersionsFile
 from gpulab.versions_file.tree import Node
@@ -155,6 +155,29 @@ def _indexes(node: Node, what: str) -> dict[str, str]:
     return found
 
 
+def _build_env(node: Node, what: str) -> dict[str, dict[str, str]]:
+    return {
+        _package_name(key, f"A key of {what}"): {name: each.value for name, each in _env(value, what).items()}
+        for key, value in values.pairs(node, what, canonicalize_name).values()
+    }
+
+
+def _packages(node: Node, what: str) -> tuple[str, ...]:
+    texts = ((values.text(item, f"An entry of {what}"), item.line) for item in values.items(node))
+    return packages.pypi_entries((addresses.split(text)[0], line) for text, line in texts)
+
+
+def _addresses(node: Node, folder: Path) -> dict[str, addresses.Address]:
+    found: dict[str, addresses.Address] = {}
+    for item in values.items(node):
+        entry, text = addresses.split(values.text(item, "An entry of 'packages'"))
+        if text:
+            name, address = canonicalize_name(Requirement(entry).name), addresses.parse(text, folder, item.line)
+            if found.setdefault(name, address) != address:
+                raise InputError(f"'packages' gives two addresses for {name}.", "Keep one.", item.line)
+    return found
+
+
 def _own_wheel(node: Node, folder: Path) -> OwnFile:
     path = _existing_file(node, folder, "The wheel")
     try:
@@ -177,9 +200,11 @@ _STACK_KEYS: dict[str, Callable[[Node, str], object]] = {
     "device": lambda node, what: values.choice(node, what, ["gpu", "cpu"]),
     "os": _each(values.system),
     "optional": values.boolean,
-    "packages": lambda node, what: packages.pypi_entries(
-        (values.text(item, f"An entry of {what}"), item.line) for item in values.items(node)
-    ),
+    "packages": _packages,
+    "overrides": _each(lambda node, what: packages.pypi_entry(values.text(node, what), node.line)),
+    "system_packages": _each(lambda node, what: packages.apt_entry(values.word(node, what), node.line)),
+    "build_env": _build_env,
+    "nvcc": values.boolean,
     "conda_packages": _each(lambda node, what: packages.conda_entry(values.text(node, what), node.line)),
     "source_packages": _each(_package_name),
     "requirements": values.text,
@@ -211,6 +236,8 @@ def _stack(key: Node, body: Node, folder: Path) -> StackSpec:
     if len(settings[framework].parts) < 2:
         raise InputError(f"'{framework}' needs a series.", f'Write it like "{_EXAMPLES[framework]}".', lines[framework])
     settings["without_keras"] = "keras" in settings and settings["keras"] is None
+    if "packages" in found:
+        settings["addresses"] = _addresses(found["packages"], folder)
     if "requirements" in settings:
         listed = packages.requirements_file(_path(found["requirements"], folder), lines["requirements"])
         settings["packages"] = tuple(dict.fromkeys([*settings.get("packages", ()), *listed]))

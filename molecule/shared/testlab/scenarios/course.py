@@ -8,7 +8,8 @@ stacks:
     tensorflow: "2.21.0"
     device: cpu
     os: [linux]
-    packages: [jupyterlab, pandas, scikit-learn, opencv-python, matplotlib]
+    packages: [jupyterlab, pandas, scikit-learn, opencv-python, matplotlib, pydot]
+    system_packages: [tree]
     conda_packages: [jq, tabulate]
 """
 SCENARIO = Scenario("course", [HOST], VERSIONS)

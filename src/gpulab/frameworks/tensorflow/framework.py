@@ -30,7 +30,7 @@ _CPU = "tensorflow-cpu"
 
 
 class TensorFlow(Framework):
-    key = "tensorflow"
+    key = module = "tensorflow"
     packages = fill.FLAVOURS
     found_as = ("tensorflow-gpu", "tensorflow", _CPU, "tensorflow-intel")
     plugins = ("tensorflow-io-gcs-filesystem",)
@@ -111,6 +111,10 @@ class TensorFlow(Framework):
             own = [f"{name}=={version}" for name in dict.fromkeys([stack.package, "tensorflow"])]
         wanted.requirements[:0] = own
         return wanted
+
+    def needs_beside(self, version: Version) -> list[str]:
+        """For Keras's TensorBoard callback."""
+        return ["tensorboard"] if version >= Version("2.21") else []
 
     def kept_package(self, stack: Stack, solved: Collection[str]) -> str:
         """`pip check` fails when a package needs `tensorflow` and finds tensorflow-cpu. Both run without CUDA."""

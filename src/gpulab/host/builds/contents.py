@@ -6,7 +6,7 @@ import io
 import zipfile
 from functools import cached_property
 
-from gpulab.host.builds import bytecode, conda, frameworks, manifest, overlay, wheels
+from gpulab.host.builds import bytecode, conda, frameworks, manifest, nvcc, overlay, wheels
 from gpulab.host.builds.layout import Layout, Written, linked
 from gpulab.host.builds.prefix import Prefix, python_of
 from gpulab.host.root import Root
@@ -70,6 +70,7 @@ class Contents:
             found.update(overlay.layout(self.root, recipe["build"], recipe["overlay"], archives))
         if recipe["build"].startswith("env-"):
             found.update(frameworks.additions(found, self.prefix))
+            found.update(nvcc.additions(found, self.prefix))
             if package := recipe["launchers"]:
                 found["gpulab-launcher.exe"] = linked(self.entries[key_of(package)], "python.exe")
         found.update({name: Written(text.encode(), text.startswith("#!")) for name, text in recipe["files"].items()})

@@ -11,7 +11,6 @@ from gpulab.host import files
 from gpulab.host.builds import conda, manifest
 from gpulab.host.builds.contents import Contents
 from gpulab.host.builds.layout import Layout, Linked, Symlink, place, sha256_of
-from gpulab.host.commands import execute
 from gpulab.host.errors import StepError
 from gpulab.host.root import Root
 from gpulab.host.steps import Params, Recipe
@@ -32,19 +31,6 @@ def _remove_superseded(root: Root, folder: Path, names: set[str]) -> None:
     for name in {name.rpartition("/")[0] for name in names}:
         with suppress(OSError):  # It is not empty.
             os.removedirs(files.inside(folder, name))
-
-
-def _build_sources(root: Root, contents: Contents) -> None:
-    """With the setuptools that came with the wheels."""
-    archives = [files.inside(entry.folder, name) for _, entry in contents.of_kind("source") for name in entry.files]
-    if not archives:
-        return
-    with root.scratch() as scratch:
-        options = root.system.process_options(scratch, Path(contents.prefix.folder), root.lock)
-        options["env"].update(PIP_CONFIG_FILE=os.devnull, NO_GCE_CHECK="true")
-        pip = [contents.prefix.python, "-I", "-B", "-m", "pip", "install", "--isolated", "--no-cache-dir", "--no-index"]
-        plain = [each[len(files.long("")) :] for each in archives]
-        execute("Building the source packages", [*pip, "--no-deps", "--no-build-isolation", *plain], scratch, options)
 
 
 def _require_expected(recipe: Recipe, folder: Path) -> None:
@@ -69,7 +55,7 @@ def _seal(root: Root, contents: Contents, layout: Layout, bytecode: Layout) -> N
             return item.target == listing[name]
         return item is not None and sha256_of(item) == hashes.get(name)
 
-    # What a script or a source package has written cannot be put back by itself.
+    # What a package's script has written cannot be put back by itself.
     extras = [name for name in listing if not is_from_layout(name) and not name.endswith("/")]
     manifest.write_recipe(root, build, {"recipe": contents.recipe, "entries": contents.keys, "extras": extras})
     manifest.seal(root, build, contents.recipe["uses"], listing, hashes, list(bytecode))
@@ -84,7 +70,6 @@ def _finish(root: Root, contents: Contents, is_on_disk: bool) -> None:
         flushed = pool.submit(root.system.flush, folder, [])  # The disk writes while the processors compile.
         bytecode = contents.bytecode()
         place(root, folder, bytecode)
-        _build_sources(root, contents)
         manifest.forget_origins(root, contents.recipe["build"])
         flushed.result()  # Linux reports a failed write only once.
         _seal(root, contents, layout, bytecode)

@@ -34,15 +34,16 @@ def installed(*patterns: str) -> dict[str, dict[str, Any]]:
     }
 
 
+def is_of_driver(name: str, version: str) -> bool:
+    """NVIDIA's own packages have no branch in their names from 590 on, so the version counts too."""
+    by_version = _FAMILY.match(name) and re.match(r"[0-9]{3}\.[0-9]", version) and name not in _OWN_VERSION
+    return bool(by_version or _BRANCH_IN_NAME.fullmatch(name) or name.startswith(_SIGNED_MODULES))
+
+
 def driver_packages() -> dict[str, dict[str, Any]]:
-    """The installed ones. NVIDIA's own have no branch in their names from 590 on, so the version counts too."""
-
-    def belongs(name: str, version: str) -> bool:
-        by_version = _FAMILY.match(name) and re.match(r"[0-9]{3}\.[0-9]", version) and name not in _OWN_VERSION
-        return bool(by_version or _BRANCH_IN_NAME.fullmatch(name) or name.startswith(_SIGNED_MODULES))
-
+    """The installed ones."""
     found = installed("*nvidia*", "libnvsdm*", "cuda-drivers*")
-    return {name: each for name, each in found.items() if belongs(name, each["version"])}
+    return {name: each for name, each in found.items() if is_of_driver(name, each["version"])}
 
 
 def attempt(*command: str) -> tuple[int | None, str]:

@@ -101,9 +101,7 @@ class _Draft:
 
 
 def _fill(root: Root, draft: _Draft, archive: Path) -> None:
-    if draft.package["kind"] == "source":
-        draft.write(archive.name, archive.open("rb"), entries.time_of(key_of(draft.package)), False)
-    elif archive.suffix == ".conda":
+    if archive.suffix == ".conda":
         with zipfile.ZipFile(archive) as outer:
             for name in (each for each in outer.namelist() if each.endswith(".tar.zst")):
                 inner = io.BufferedReader(zstd.Reader(outer.open(name), root.system.library("zstd")), 1 << 16)

@@ -9,8 +9,10 @@ from gpulab.base.errors import GpulabError
 from gpulab.base.files import fingerprint
 from gpulab.base.text import listed
 from gpulab.base.version import Version
-from gpulab.fetch.file import File, Files
+from gpulab.build.variables import for_cards
+from gpulab.fetch.file import File, Files, package_of
 from gpulab.host.steps import Overlay, Package, Recipe, Texts, key_of
+from gpulab.lock.built import STACK, installed
 from gpulab.lock.model import LockedStack, identity
 from gpulab.plan import installers
 from gpulab.plan.choose import Chosen
@@ -29,22 +31,15 @@ def title(stack: Description) -> str:
     return next(f"{name} {stack['versions'][key]}" for key, name in FRAMEWORKS.items() if key in stack["versions"])
 
 
+def _settings(entry: LockedStack, spec: StackSpec) -> list[object]:
+    """What else decides an environment. The last part is there only if it says something, so stored names hold."""
+    compiled = [{each.package: each.against} for each in entry.sources if each.against and STACK not in each.against]
+    return [spec.env, spec.gpu_memory, *compiled, *filter(None, [entry.nvcc and entry.architectures])]
+
+
 def wanted_id(entry: LockedStack, spec: StackSpec) -> str:
     """Changes when the stack's lock or its settings do."""
-    return fingerprint(identity(entry.toolkit, entry.cudnn, entry.python, entry.wheels), spec.env, spec.gpu_memory)
-
-
-def package_of(file: File, parts: Sequence[str] = ()) -> Package:
-    package = Package(
-        source=file.source, name=file.name, sha256=file.sha256, size=file.size, kind="source", parts=[*parts]
-    )
-    if parts:
-        package["kind"] = "parts"
-    elif file.source == "conda-forge":
-        package["kind"] = "conda"
-    elif file.name.endswith(".whl"):
-        package["kind"] = "wheel"
-    return package
+    return fingerprint(identity(entry.toolkit, entry.cudnn, entry.python, entry.wheels), *_settings(entry, spec))
 
 
 class Builder:
@@ -138,6 +133,8 @@ class Builder:
         self.plan.builds.setdefault(chosen.name, []).extend(stack["builds"])
         if entry.variant:
             stack["variant"] = entry.variant
+        if entry.nvcc:
+            stack["nvcc_for"] = list(entry.architectures)
         return stack
 
     def _cuda(self, chosen: Chosen) -> tuple[str, str]:
@@ -231,7 +228,7 @@ class Builder:
         entry, paths, spec = chosen.entry, self.paths, chosen.stack.spec
         if name := self._recorded_environment(wanted_id(entry, spec), overlay):
             return name
-        content = fingerprint(identity(entry.python, entry.wheels), overlay, spec.env, spec.gpu_memory)
+        content = fingerprint(identity(entry.python, entry.wheels), overlay, *_settings(entry, spec))
         name, is_new = self._name("env", content)
         if not is_new:
             return name
@@ -246,12 +243,13 @@ class Builder:
             "GPU_MEMORY": spec.gpu_memory,
             "FRAMEWORK": framework,
             "GPU": "cuda" in entry.versions,
+            **({"NVCC": for_cards(entry.architectures)} if entry.nvcc else {}),
         }
         files = hooks.files(paths, name, overlay, python)
         text = "".join(f"{key} = {value!a}\n" for key, value in settings.items())
         files[f"{hooks.site_packages(paths, python)}/_gpulab_settings.py"] = text
         self.uses_nvidia |= entry.cuda_source == "wheels" and "cuda" in entry.versions
-        packages = self._packages("conda_env", entry.python) + self._packages("tensorflow", entry.wheels)
+        packages = self._packages("conda_env", entry.python) + self._packages("tensorflow", installed(entry, paths.os))
         self._add(name, packages, files, [overlay])
         return name
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from gpulab import instack
 
 _PACKAGE = "gpulab_instack"
-_INSTALLED_IN_BUILDS = ("frameworks/memory.py", "startup.py")
+_SENT_APART = ("frameworks/memory.py", "startup.py", "wheel.py")
 
 
 @cache
@@ -15,7 +15,7 @@ def sources() -> dict[str, str]:
     folder = Path(instack.__file__).parent
     paths = sorted(path for path in folder.rglob("*") if path.suffix in (".py", ".csv"))
     names = (path.relative_to(folder).as_posix() for path in paths)
-    return {name: (folder / name).read_text() for name in names if name not in _INSTALLED_IN_BUILDS}
+    return {name: (folder / name).read_text() for name in names if name not in _SENT_APART}
 
 
 def program(module: str) -> dict[str, object]:

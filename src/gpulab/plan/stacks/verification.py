@@ -7,6 +7,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from gpulab.base.files import fingerprint
+from gpulab.base.systems import OS, markers
 from gpulab.base.text import read_text
 from gpulab.base.version import Version
 from gpulab.frameworks.registry import BY_KEY
@@ -19,23 +20,19 @@ from gpulab.versions_file.model import StackSpec
 _LARGEST_SMOKE_TEST = 256 * 1024
 # A host gets the script as UTF-8, whatever its first two lines declare.
 _CODING = re.compile(r"\A((?:.*\n)?[ \t\f]*#.*?coding[:=][ \t]*)[-\w.]+")
-_MARKERS = {
-    "linux": {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix", "platform_machine": "x86_64"},
-    "windows": {"sys_platform": "win32", "platform_system": "Windows", "os_name": "nt", "platform_machine": "AMD64"},
-}
 
 
-def chosen_packages(spec: StackSpec, os: str, python: str) -> set[str]:
+def chosen_packages(spec: StackSpec, os: OS, python: str) -> set[str]:
     """The packages that the user named for this system, under any key."""
-    versions = {"python_version": str(Version(python).series), "python_full_version": python}
+    seen = markers(os, Version(python))
     requirements = map(Requirement, spec.packages)
-    names = [each.name for each in requirements if not each.marker or each.marker.evaluate(_MARKERS[os] | versions)]
+    names = [each.name for each in requirements if not each.marker or each.marker.evaluate(seen)]
     names += [re.split(r"[ <>=!~]", entry)[0] for entry in spec.conda_packages]
     names += [*(wheel.name.partition("-")[0] for wheel in spec.wheels), *spec.indexes]
     return {str(canonicalize_name(name)) for name in names}
 
 
-def named_packages(spec: StackSpec, os: str, python: str) -> list[str]:
+def named_packages(spec: StackSpec, os: OS, python: str) -> list[str]:
     """Those that verification imports."""
     skipped = {*spec.skip_imports, *(plugin for framework in BY_KEY.values() for plugin in framework.plugins)}
     return sorted(chosen_packages(spec, os, python) - skipped)
@@ -118,6 +115,7 @@ def verification(host: Host, candidates: list[Description], record: bool) -> Ver
             "seen": conditions(host, stack),
             "gpu": needs_gpu(stack) and (host.settings.require_gpu or usable),
             "gpu_count": cards.count(host) + (0 if host.settings.accept_missing_gpus else len(host.vanished_gpus())),
+            "capabilities": sorted({str(gpu.capability) for gpu in host.gpus if gpu.capability}),
             "ignored": cards.ignored_models(host),
             "only": cards.for_probe(host),
             "compute": host.settings.verify_compute,

@@ -1,4 +1,4 @@
-"""Runs one of the host program's steps for Ubuntu's driver. The plan lists only steps that are needed."""
+"""Runs one of the host program's steps with apt. The plan lists only steps that are needed."""
 
 from ansible_collections.gpulab.stack.plugins.plugin_utils.action import Result
 from ansible_collections.gpulab.stack.plugins.plugin_utils.host_program import HostAction

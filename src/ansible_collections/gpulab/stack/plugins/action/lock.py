@@ -3,11 +3,11 @@
 from ansible.utils.display import Display
 
 from ansible_collections.gpulab.stack.plugins.plugin_utils.action import Result
-from ansible_collections.gpulab.stack.plugins.plugin_utils.controller import ControllerAction
+from ansible_collections.gpulab.stack.plugins.plugin_utils.builder import BuilderAction
 from gpulab.plan.run import lock_for_run
 
 
-class ActionModule(ControllerAction):
+class ActionModule(BuilderAction):
     _requires_connection = False
 
     def act(self, args: Result) -> Result:

@@ -24,7 +24,7 @@ from gpulab.plan.model import Plan
 from gpulab.plan.rows import DRIVER_ROW, row
 from gpulab.plan.run import left_out_for, lock_for_run
 from gpulab.plan.settings import checked_root, names
-from gpulab.plan.stacks import scripts, suspects
+from gpulab.plan.stacks import scripts, suspects, system_packages
 from gpulab.plan.upkeep import checking, removal, rollback
 
 # Ansible imports this file once, before it forks a worker for each host, so what is loaded here serves them all.
@@ -74,10 +74,10 @@ class ActionModule(HostAction):
         self.plan_path(self._id).write_bytes(pickle.dumps(plan))
         return plan.summary()
 
-    def _look(self, where: Result) -> Result:
+    def _look(self, where: Result, questions: Result) -> Result:
         require_working_sudo(self)
         try:
-            return dict(self.call(where, "look", {})["facts"])
+            return dict(self.call(where, "look", questions)["facts"])
         except HostFailedError as failure:
             if failure.result.pop("crashed", False) and not self.windows:
                 failure.result["msg"] = f"{failure.result['msg']} {self._sudo_advice}".strip()
@@ -94,7 +94,7 @@ class ActionModule(HostAction):
         seen["versions_file"] = lab.file.path.name
         root = checked_root(args["root"], "windows" if self.windows else "linux")
         where = {"root": root, "system": args["settings"]["system"], "versions_file": args["versions_file"]}
-        facts = self._look(where)
+        facts = self._look(where, system_packages.questions(lab.file, lab.catalog))
         with network.on_controller(self.run_folder):
             host = self._host(lab, facts, args)
         known = [*host.file.stacks, *host.facts.published]

@@ -11,6 +11,7 @@ from gpulab.base.meter import Meter
 from gpulab.delivery import address
 from gpulab.delivery.network import Network
 from gpulab.delivery.server import Server, ensure_server
+from gpulab.fetch.file import File
 from gpulab.lock.lab import Lab
 from gpulab.lock.model import Lock
 from gpulab.plan.checkout import Checkout
@@ -49,6 +50,14 @@ class ControllerAction(Action):
         store = lab.store(mirror=self.network.mirror)
         store.meter = self.meter if self.meter.is_watched else None
         return Routes(store, self.network.mode, self.run_folder)
+
+    def with_wheels(self, lab: Lab, routes: "Routes", files: list[File]) -> list[File]:
+        """The same files, once the source packages among them are built."""
+        if all(file.source != "built" for file in files):
+            return files
+        from gpulab.delivery.wheels import Wheels
+
+        return Wheels(lab, lab.read_lock(), routes.store, self.run_folder).provide(files)
 
     @property
     def is_local(self) -> bool:

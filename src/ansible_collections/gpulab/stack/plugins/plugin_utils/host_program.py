@@ -39,7 +39,7 @@ class HostAction(ControllerAction):
             options = {"script": script, "look": operation == "look", "apart": bool(params.get("everything"))}
             answer = self._on_windows(host, options)
         else:
-            answer = self._on_linux(script)
+            answer = self.on_linux(script)
         output = answer["output"]
         if proxy := params.get("network", {}).get("proxy"):
             output = output.replace(proxy, "the proxy")
@@ -51,10 +51,9 @@ class HostAction(ControllerAction):
             raise HostFailedError(result)
         return result | ({"facts": answer["facts"] | result.get("facts", {})} if "facts" in answer else {})
 
-    def _on_linux(self, script: str) -> Result:
-        python = self._templar.template(
-            constants.config.get_config_value("INTERPRETER_PYTHON", variables=self.variables)
-        )
+    def on_linux(self, script: str) -> Result:
+        variables = self.variables.get("ansible_delegated_vars", {}).get(self._task.delegate_to, self.variables)
+        python = self._templar.template(constants.config.get_config_value("INTERPRETER_PYTHON", variables=variables))
         if not python or python.startswith("auto"):
             python = "$(command -v /usr/bin/python3 || echo python3)"
         command = f"{self._compute_environment_string()} {python} -I -S"

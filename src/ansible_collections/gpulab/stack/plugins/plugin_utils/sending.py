@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 class SendingAction(HostAction):
     def with_hash(self, package: Package) -> Package:
         """A file for which nobody has published a hash has got one from the controller's download."""
-        if package["sha256"]:
+        if package["sha256"] or package["source"] == "built":
             return package
         file = next(file for file in self.plan.files if file.name == package["name"])
         with self.network.on_controller(self.run_folder):
@@ -28,8 +28,9 @@ class SendingAction(HostAction):
     def send(self, wanted: Sequence[Wanted], ahead: bool = False) -> Result:
         """With `ahead`, a package that does not unpack is left to the role that needs it."""
         with self.network.on_controller(self.run_folder):
-            routes = self.routes(self.lab())
-            parcels = {each.file.place: each for each in routes.parcels([file for file, _ in wanted])}
+            routes = self.routes(lab := self.lab())
+            files = self.with_wheels(lab, routes, [file for file, _ in wanted])
+            parcels = {each.file.place: each for each in routes.parcels(files)}
         # Two sources may have the same file, and the store takes it once.
         known = ((file.place, each | {"sha256": parcels[file.place].file.sha256}) for file, each in wanted if each)
         uses: dict[str, list[Package]] = {place: [] for place in parcels}

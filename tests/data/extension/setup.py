@@ -1,0 +1,18 @@
+"""A PyTorch extension as papers have them: it imports torch unasked, and wants to see a GPU."""
+
+import os
+
+import torch
+from setuptools import setup
+from torch.utils.cpp_extension import BuildExtension, CUDAExtension
+
+if not torch.cuda.is_available():
+    raise NotImplementedError("CUDA is not available")
+
+setup(
+    name="scaled",
+    version="0.1",
+    install_requires=["torch", "einops"],
+    ext_modules=[CUDAExtension("scaled", ["scaled.cpp", "kernel.cu"], include_dirs=[os.path.abspath("shared")])],
+    cmdclass={"build_ext": BuildExtension},
+)
