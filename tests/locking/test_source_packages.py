@@ -105,7 +105,7 @@ def test_a_failed_build_shows_its_first_error_and_keeps_its_log(run_lock, tmp_pa
     assert lab.stale_stacks(lab.read_lock()) == ["a"]
     assert "Built broken 1" in build(tmp_path)
     refusal = run_lock(stack("broken @ ./broken").replace("os: linux", "os: windows"), status=1)[1]
-    assert "broken 1 has compiled code" in refusal and "'wheels'" in refusal
+    assert "broken has compiled code" in refusal and "'wheels'" in refusal
 
 
 @pytest.mark.parametrize(

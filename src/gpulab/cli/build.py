@@ -25,7 +25,7 @@ def build_command(stack: str | None, file: Path) -> None:
     from gpulab.delivery.wheels import Wheels, sources_of
 
     if stack and stack.lower().endswith((".yml", ".yaml")):
-        stack, file = None, Path(stack)
+        file, stack = Path(stack), None
     lab = Lab(file, say=click.echo)
     spec = lab.file.find(stack) if stack else None
     if stack and not spec:
