@@ -70,7 +70,9 @@ def test_the_guide():
     inventory = LAB.folder / "own-inventory.yml"
     inventory.write_text(LAB.inventory.read_text().replace(str(LAB.versions_file), str(own / "versions.yml")))
     outcome = LAB.with_(folder=own, ANSIBLE_INVENTORY=str(inventory)).command("bash", "-ec", commands)
-    outcome.succeeded("paper-new paper verified", "paper-old paper verified", "GPU code of scaled: passed", "at step ")
+    outcome.succeeded(
+        "paper-new paper verified", "paper-old paper verified", "GPU code of scaled: passed", " jobs, at "
+    )
     assert [outcome.text.count(f"Built {name} ") for name in ("scaled", "torch-scatter")] == [1, 1]
     for name in ("versions.yml", "versions.lock"):
         shutil.copy(own / name, LAB.folder)

@@ -150,7 +150,7 @@ class Workshop:
         started, minutes = time.monotonic(), 0
         while "status" not in (state := self._call("wait", seconds=_PROGRESS_SECONDS[minutes >= 2])):
             minutes, seconds = divmod(int(time.monotonic() - started), 60)
-            step = f", at step {state['step']}" if state["step"] else ""
+            step = f", at {state['step']}" if state["step"] else ""
             self.store.say(f"{doing}: {minutes}:{seconds:02} with {jobs} job{'s' * (jobs != '1')}{step}")
         log = self._keep(job.title, state["log"])
         if state["status"] or not state["result"]:

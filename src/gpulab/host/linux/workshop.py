@@ -29,6 +29,7 @@ _NAME = "gpulab-workshop-"
 _ENV, _WORK = "/build/env", "/build/work"  # As a job sees them. Fixed paths keep wheels alike wherever they are built.
 _FORSAKEN_SECONDS, _DAY = 300, 86400
 _LOG_BYTES = 2_000_000  # Of its start, and of its end.
+_STEP = re.compile(r"(?m)^\[(\d+/\d+)\].*| -c ([\w./-]+\.c\w*) ")  # ninja's count, or else the file being compiled.
 _OF_BUBBLEWRAP = re.compile(r".*/(bubblewrap|libcap|libgcc|libgcc-ng|attr|libattr)-[0-9]")
 # The system's programs and libraries. Not its headers, /usr/local or /etc.
 _SYSTEM = ("/usr/bin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/bin", "/lib", "/lib64", "/etc/alternatives")
@@ -191,7 +192,7 @@ def wait(root: Root, params: Params) -> Params:
     deadline = time.monotonic() + params["seconds"]
     while not (ended := root.read("ended")):
         if time.monotonic() > deadline:
-            return {"step": "".join(re.findall(r"(?m)^\[(\d+/\d+)\]", _log(root))[-1:])}
+            return {"step": "".join(["".join(each) for each in _STEP.findall(_log(root))][-1:])}
         time.sleep(0.05)
     result = _made(root, "result.json")
     return {"status": ended["status"], "log": _log(root), "result": result and read_json(result)}
