@@ -162,7 +162,7 @@ def test_every_lost_line_is_reported_in_one_run(run):
         enumerate(lost, 2)
     )
     assert found.stack["packages"] == ["pydot==1.3.0", "six"]
-    assert "source_packages" in found.notes["wikipedia"]["why"]
+    assert "To have it built" in found.notes["wikipedia"]["why"]
 
 
 def test_a_release_without_a_windows_gpu_build_becomes_a_cpu_stack_and_a_range_stays_on_the_gpu(run):

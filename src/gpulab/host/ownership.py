@@ -13,7 +13,8 @@ from gpulab.host.root import Root
 BUILD = re.compile(r"(?:conda|toolkit|cuda|env)-[0-9a-f]{12}-[0-9]+")
 NOTE = re.compile(rf"(?P<build>{BUILD.pattern})\.(?:[0-9a-f]{{8}}|shell-(?P<pid>[0-9]{{1,9}})(-[0-9]+)?)")
 DRAFT = "*.gpulab"
-_DOWNLOAD_FOLDERS = ("conda-forge", "files", "index", "nvidia", "programs", "pypi", "pytorch")  # Inside cache/.
+# Inside cache/.
+_DOWNLOAD_FOLDERS = ("built", "conda-forge", "files", "index", "nvidia", "programs", "pypi", "pytorch", "source")
 _PROOF = ("serial.json", "claim.json", "parents.json", "published/_shared.json", "builds/*.manifest")
 _RECORD_FOLDERS = ("builds", "copies", "jobs", "passes", "published", "unfinished")
 # The serial marks the root as gpulab's, so it goes last.
