@@ -6,13 +6,16 @@ import socket
 import subprocess
 import sys
 import zipfile
+from dataclasses import replace
 
 import pytest
 
+from gpulab.delivery.wheels import Wheels, sources_of
 from gpulab.lock.lab import Lab
 from helpers import gpulab
 from repositories import commit, git, package, write
 
+TOOLS = ("setuptools", "wheel", "packaging")
 BASE = 'tensorflow: "2.21", device: cpu, os: linux, python: "3.12"'
 # It notes what it can reach, in the module that it installs. Its version has the same, since that is metadata.
 SNOOP = """
@@ -116,3 +119,20 @@ def test_a_failed_build_shows_its_first_error_and_keeps_its_log(run_lock, tmp_pa
 def test_the_wanted_release_is_built_and_not_moved_to_one_with_a_wheel(run_lock, asked, file):
     entry, _ = run_lock(f'pytorch: "2.5", os: linux, python: "3.11", keras: none, packages: ["{asked}", "omegaconf"]')
     assert file in [each.base_name for each in entry.wheels]
+
+
+def test_an_older_locks_archives_are_built_from_an_older_mirror(run_lock, tmp_path):
+    """That mirror has neither tools nor a sandbox, and its setuptools, of 2017, is no backend yet."""
+    entry, _ = run_lock('tensorflow: "1.2", python: "3.5", device: cpu, os: linux, as_of: 2017-08-01')
+    lab = Lab(tmp_path / "versions.yml")
+    lock, store = lab.read_lock(), lab.store()
+    lock.stacks["a"]["linux"] = replace(entry, sources=(), build_tools=())
+    assert lab.stale_stacks(lock) == []
+    source = next(each for each in sources_of(lock, ["linux"]) if each.archive.package[0] == "html5lib")
+    store.fetch_all([source.archive, *entry.python, *(each for each in entry.wheels if each.package[0] in TOOLS)])
+    sandbox = tuple(each for each in entry.build_tools if each.package[0] in ("bubblewrap", "libcap", "attr"))
+    store.fetch_all(sandbox)  # In place of the one that the controller would have.
+    lock.stacks["a"]["linux"] = replace(source.entry, python=entry.python + sandbox)
+    store.mirror = "http://127.0.0.1:9/unused"
+    (wheel,) = Wheels(lab, lock, store).provide([source.wheel])
+    assert "html5lib/__init__.py" in zipfile.ZipFile(store.fetch(wheel)).namelist()

@@ -62,8 +62,8 @@ class Project:
         listed = re.findall(r"""['"]([^'"]+)['"]""", " ".join(_SETUP_REQUIRES.findall(self.texts.get("setup.py", ""))))
         for found in re.findall(r"(?m)^setup_requires *=(.*(?:\n[ \t]+.*)*)", self.texts.get("setup.cfg", "")):
             listed += found.splitlines()
-        # Without these two, setuptools makes no wheel on an old Python.
-        always = _LEGACY["requires"] if "setuptools" in self.build_system["build-backend"] else []
+        # An older setuptools is no backend, and most need `wheel`.
+        always = ["setuptools>=40.8", "wheel"] if "setuptools" in self.build_system["build-backend"] else []
         return list(requirements([*self.build_system["requires"], *always, *listed]))
 
     @property

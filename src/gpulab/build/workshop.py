@@ -174,4 +174,4 @@ def _failure(doing: str, log: str, kept: Path) -> BuildError:
 
     # A terminal must not take a package's output for commands.
     first, advice = explain_failed_build(re.sub(r"\x1b\[[0-9;]*[mK]|[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", log))
-    return BuildError(f"{doing} failed:\n{first}\n", f"{advice} The whole log is {kept}.".strip(), log)
+    return BuildError(f"{doing} failed:\n{first}\n{advice}".strip(), f"The whole log is {kept}.", log)

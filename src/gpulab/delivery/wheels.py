@@ -1,6 +1,7 @@
 """Building the wheels of a lock's source packages, each once, into the controller's cache."""
 
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -69,8 +70,9 @@ class Wheels:
         mirrored = replace(wheel, sha256=build.mirrored) if build and build.mirrored else None
         if mirrored and (self.store.mirror or not self.store.holds(wheel)) and self.store.can_decrypt(mirrored):
             return mirrored
-        (self.store.folder / NOTES).mkdir(parents=True, exist_ok=True)
-        with self._one_at_a_time:
+        if self.store.holds(wheel):
+            return wheel
+        with self._turn(source):
             failure = self.run_folder and self.run_folder / f"gpulab-failed-{wheel.name.partition('/')[0]}"
             if failure and failure.exists():
                 raise GpulabError(failure.read_text())
@@ -83,10 +85,14 @@ class Wheels:
                 raise
         return wheel
 
-    @cached_property
-    def _one_at_a_time(self) -> FileLock:
-        """A build takes all the memory that is free."""
-        return FileLock(self.store.folder / NOTES / "building.lock")
+    @contextmanager
+    def _turn(self, source: Source) -> Iterator[None]:
+        """One that compiles for GPUs takes all the memory that is free, so those are made one at a time."""
+        build = build_of(source.entry, source.archive)
+        name = "cuda" if build and build.architectures else source.wheel.name.partition("/")[0]
+        (folder := self.store.folder / NOTES / "turns").mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / name, is_singleton=True):
+            yield
 
     def with_builds(self, name: str, os: OS, entry: LockedStack) -> LockedStack:
         """A lock of format 1 or 2 names no tools, so they are solved now. They change no wheel's name."""

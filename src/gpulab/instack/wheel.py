@@ -62,9 +62,25 @@ def _show_a_card(architectures: "List[str]") -> None:
         torch.cuda.get_device_capability = lambda *device, **named: capability
 
 
+def _version_of(module: str) -> "List[int]":
+    return list(map(int, re.findall(r"\d+", importlib.import_module(module).__version__)))
+
+
+class _OldSetuptools:
+    """For a stack's own setuptools from before 40.8."""
+
+    @staticmethod
+    def build_wheel(folder: str) -> str:
+        start = "import runpy, setuptools; runpy.run_path('setup.py', run_name='__main__')"
+        subprocess.check_call([sys.executable, "-c", start, "bdist_wheel", "--dist-dir", folder])
+        return os.listdir(folder)[0]
+
+
 def _backend(request: "Dict[str, Any]") -> "Any":
     sys.path[:] = list(map(os.path.abspath, request["backend_path"])) + list(filter(None, sys.path))
     module, _, inner = request["backend"].partition(":")
+    if inner == "__legacy__" and _version_of("setuptools") < [40, 8]:
+        return _OldSetuptools
     found = importlib.import_module(module)
     for name in filter(None, inner.split(".")):
         found = getattr(found, name)
