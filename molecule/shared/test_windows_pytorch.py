@@ -46,7 +46,7 @@ def test_a_changed_setting_sends_no_package_and_the_launchers_lead_to_the_new_bu
     (old,) = HOST.drive_c("gpulab/builds").glob("env-*")
     LAB.edit("A: a", "A: b")
     before = HOST.received()
-    LAB.site().succeeded("new packages or settings (the cpu build), 0 MB", "main verified")
+    LAB.site().succeeded("change the variable A (the cpu build), 0 MB", "main verified")
     assert HOST.received() - before < 20e6  # WinRM carries the modules too.
     (new,) = set(HOST.drive_c("gpulab/builds").glob("env-*")) - {old}
     assert new.name in HOST.cmd(rf"C:\gpulab\builds\{new.name}\Scripts\pip.exe --version")

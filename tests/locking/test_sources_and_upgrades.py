@@ -1,6 +1,7 @@
 """Locking from PyTorch's index, a lab's own wheels and indexes, and moving single packages. PyPI is the real one."""
 
 import json
+import re
 
 import pytest
 
@@ -58,7 +59,7 @@ def test_a_cpu_stack_has_no_cuda_where_the_cpu_build_is_offered(lock, index, tmp
     index.add("cpu", make_wheel(tmp_path, "torch", "2.14.1+cpu"))
     entry, said = lock(stack, "--upgrade")
     assert (entry.variant, [name for name in entry.packages if "nvidia" in name]) == ("cpu", [])
-    assert "torch 2.14.1 -> 2.14.1+cpu" in said and "removed: " in said
+    assert re.search(r"TO\n +torch +2.14.1 +2.14.1\+cpu\n(?s:.*)nvidia-\S+ +\S+ +-\n", said)
 
 
 def test_without_a_way_to_pytorchs_index_windows_is_left_out(lock, monkeypatch):
@@ -89,7 +90,7 @@ def test_a_package_comes_only_from_its_index_and_a_rebuilt_wheel_is_stale(lock, 
     assert len(Lab(tmp_path / "versions.yml").store().fetch_all(own)) == 2
     make_wheel(tmp_path, "ourlib", "1.0", ["tqdm"], code="fixed = True")
     lock(stack, "--check", status=1)
-    assert "moved: ourlib 1.0 (another build)" in lock(stack)[1]
+    assert re.search(r"ourlib +1.0 +1.0 \(another build\)", lock(stack)[1])
 
 
 def test_one_package_is_moved_past_the_day_and_stays_there(lock, tmp_path):
@@ -99,7 +100,7 @@ def test_one_package_is_moved_past_the_day_and_stays_there(lock, tmp_path):
     assert json.loads((tmp_path / "versions.lock").read_text())["format"] == 1
     assert "as_of" in lock(stack, "--upgrade")[1]
     entry, said = lock(stack, "--upgrade-package", "Tornado", "--dry-run")
-    assert entry == first and "moved: tornado 6.4 -> " in said
+    assert entry == first and re.search(r"tornado +6.4 +\d", said)
     entry, _ = lock(stack, "--upgrade-package", "tornado")
     assert [name for name in first.packages if first.packages[name] != entry.packages[name]] == ["tornado"]
     assert lock(stack.replace("[", "[tqdm, ", 1))[0].packages["tornado"] == entry.packages["tornado"]

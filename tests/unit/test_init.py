@@ -1,6 +1,12 @@
+import shlex
 import subprocess
 import sys
+from pathlib import Path
 
+import yaml
+
+from gpulab.lock.lab import Lab
+from gpulab.plan.settings import checked_root
 from helpers import PROJECT, gpulab
 
 
@@ -29,6 +35,28 @@ def test_nothing_is_overwritten(tmp_path):
     assert {"kept  versions.yml", "kept  site.yml", "wrote playbooks/prune.yml"} <= set(first.splitlines())
     assert ((tmp_path / "versions.yml").read_text(), (tmp_path / "nowhere").exists()) == ("mine", False)
     assert "wrote" not in gpulab("init", tmp_path).output
+
+
+def test_a_folder_with_a_space_or_an_umlaut_gets_a_root_elsewhere(tmp_path):
+    gpulab("init", folder := tmp_path / "Müller's 100% lab")
+    root = yaml.safe_load((folder / "inventories/local/hosts.yml").read_text())["all"]["hosts"]["localhost"][
+        "gpulab_root"
+    ]
+    assert checked_root(root, "linux") == root
+    line = (folder / "alerts/crontab").read_text().splitlines()[-1]
+    assert shlex.split(line.replace("\\%", "%"))[5:7] == ["cd", str(folder)] and "0% " not in line
+
+
+def test_a_lab_pins_its_gpulab_and_leads_to_that_manual(tmp_path):
+    gpulab("init", tmp_path)
+    assert "`gpulab manual`" in (tmp_path / "README.md").read_text()
+    assert Path(gpulab("manual").output.strip()).read_text().startswith("# gpulab")
+    pin = tmp_path / ".gpulab-version"
+    pin.write_text(f"v{pin.read_text().strip()}\r\n", encoding="utf-16")
+    assert Lab(tmp_path / "versions.yml").file.stacks
+    pin.write_text("0.1.0")
+    result = gpulab("lock", tmp_path / "versions.yml")
+    assert (result.exit_code, "This lab uses gpulab '0.1.0'" in result.output) == (2, True)
 
 
 def test_a_file_in_the_way(tmp_path):

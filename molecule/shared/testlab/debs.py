@@ -49,3 +49,14 @@ def install(host, packages):
         if path.name.partition("_")[0] not in installed:
             shutil.copy(path, host.path("/var/tmp/debs"))
     host.sudo("dpkg --install /var/tmp/debs/*.deb; rm -r /var/tmp/debs")
+
+
+def program(package, name=None):
+    """For this machine, from a package that is only unpacked."""
+
+    def build(folder):
+        _download([package])(folder)
+        run("dpkg-deb", "--extract", *folder.glob(f"archives/{package}_*.deb"), folder / "files")
+        shutil.rmtree(folder / "archives")
+
+    return cached(f"program-{package}", build) / "files/usr/bin" / (name or package)

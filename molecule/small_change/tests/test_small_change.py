@@ -49,7 +49,7 @@ def test_a_failure_is_told_without_gpulabs_own_data():
 def test_a_changed_setting_sends_no_package():
     old = live()
     run, sent = change(PIN="second")
-    assert ("new packages or settings, 0 MB" in run.text, sent < ANSIBLES_OWN) == (True, True), (sent, run)
+    assert ("the variable PIN, 0 MB" in run.text, sent < ANSIBLES_OWN) == (True, True), (sent, run)
     assert live() != old
     assert small.trains(HOST)
 

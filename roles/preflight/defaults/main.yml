@@ -25,6 +25,8 @@ gpulab_rollback: []
 gpulab_remove: null
 gpulab_overrule: false
 gpulab_builder: ""
+gpulab_switch: true
+gpulab_scheduled: null
 preflight_purpose: site
 preflight_before: ""
 preflight_after: ""

@@ -131,6 +131,15 @@ argument_specs:
         type: str
         default: ""
         description: The Linux host of the inventory that builds source packages. By default, the controller does.
+      gpulab_switch:
+        type: bool
+        default: true
+        description: "`false`: build and verify, and move no name. A later run then only switches."
+      gpulab_scheduled:
+        type: raw
+        description: >-
+          `true`: change nothing while the lab folder has uncommitted changes, or on a host with someone else's trial.
+          Unset, it is true for a run with `gpulab_locked`, `gpulab_unreachable: skip` and no `--limit`.
       preflight_purpose:
         type: str
         choices: [site, verify, benchmark, rollback, prune, remove]

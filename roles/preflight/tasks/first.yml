@@ -9,6 +9,8 @@
     versions_file: "{{ __gpulab_versions_path }}"
     locked: "{{ gpulab_locked | bool }}"
     network: "{{ __gpulab_network }}"
+    scheduled: "{{ gpulab_scheduled }}"
+    unreachable: "{{ gpulab_unreachable }}"
   delegate_to: "{{ gpulab_builder or omit }}"
   become: "{{ __gpulab_builder_becomes }}"
   run_once: true  # A host with another versions file gets its lock when it is planned.

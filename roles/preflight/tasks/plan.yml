@@ -9,6 +9,7 @@
     network: "{{ __gpulab_network }}"
     rollback: "{{ gpulab_rollback }}"
     remove: "{{ gpulab_remove }}"
+    scheduled: "{{ gpulab_scheduled }}"
     unreachable: "{{ gpulab_unreachable }}"
   become: "{{ gpulab_system | bool and not __gpulab_windows }}"
   timeout: "{{ gpulab_look_timeout }}"

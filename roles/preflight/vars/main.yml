@@ -24,6 +24,7 @@ __gpulab_settings:
   reboot: "{{ gpulab_reboot }}"
   reboot_obstacle: "{{ __gpulab_reboot_obstacle | default('') }}"
   verify_compute: "{{ gpulab_verify_compute | bool }}"
+  switch: "{{ gpulab_switch | bool }}"
   overrule: "{{ gpulab_overrule | bool }}"
 # These may hold passwords, so they go to the tasks that need them, and never into the plan.
 __gpulab_network:

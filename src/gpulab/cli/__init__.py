@@ -12,9 +12,11 @@ from gpulab.cli.export import export_command
 from gpulab.cli.import_ import import_command
 from gpulab.cli.init import init_command
 from gpulab.cli.lock import lock_command
+from gpulab.cli.manual import manual_command
 from gpulab.cli.mirror import mirror_command
 from gpulab.cli.outdated import outdated_command
 from gpulab.cli.report import report_command
+from gpulab.cli.scheduled import scheduled_command
 from gpulab.cli.verify import verify_command
 
 
@@ -50,7 +52,9 @@ main.add_command(export_command)
 main.add_command(import_command)
 main.add_command(init_command)
 main.add_command(lock_command)
+main.add_command(manual_command)
 main.add_command(mirror_command)
 main.add_command(outdated_command)
 main.add_command(report_command)
+main.add_command(scheduled_command)
 main.add_command(verify_command)

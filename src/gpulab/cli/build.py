@@ -31,7 +31,7 @@ def build_command(stack: str | None, file: Path) -> None:
     if stack and not spec:
         raise InputError(f"There is no stack '{stack}'.", suggest(stack, lab.file.stacks))
     old, (lock, _) = lab.read_lock(), lab.update_lock()
-    print_changes(old, lock)
+    print_changes(lab, old, lock)
     store = lab.store()
     wanted = (each.wheel for each in sources_of(lock, SYSTEMS) if not spec or each.stack == spec.name)
     wheels = Wheels(lab, lock, store).provide(dict.fromkeys(wanted))

@@ -20,8 +20,8 @@ def describe(versions: dict[str, str], variant: str = "") -> str:
     return ", ".join(f"{title} {shown[name]}" for name, title in _TITLES.items() if name in shown)
 
 
-def print_changes(old: Lock, new: Lock) -> None:
-    for line in changes.describe(old, new):
+def print_changes(lab: Lab, old: Lock, new: Lock) -> None:
+    for line in changes.describe(old, new, lab.file):
         click.echo(line)
 
 

@@ -60,7 +60,7 @@ def lock_command(file: Path, upgrade: str | None, packages: tuple[str, ...], dry
     old = lab.read_lock()
     wanted = (names, upgrade == "*", _locked_names(old, packages), open_places(old, lab.report))
     lock, changed = (lab.preview_lock(*wanted), False) if dry_run else lab.update_lock(*wanted)
-    print_changes(old, lock)
+    print_changes(lab, old, lock)
     for name, found in lock.stacks.items():
         for os, entry in found.items():
             for each in entry.all_variants:

@@ -32,7 +32,7 @@ def mirror_command(folder: Path, file: Path, only: OS | None, verify: bool, prun
     if not verify:
         lab = Lab(file, say=click.echo)
         old, (lock, _) = lab.read_lock(), lab.update_lock()
-        print_changes(old, lock)
+        print_changes(lab, old, lock)
         files, added = mirror.write(lab, lock, folder, systems, prune)
         total, new = (size(sum(group)) for group in (files, added))
         click.echo(f"{folder} has all {len(files)} files ({total}); {len(added)} are new ({new}).")

@@ -35,6 +35,11 @@ def _builds(root: Root) -> Params:
     }
 
 
+def _packages(root: Root, build: str) -> list[list[str]]:
+    recipe = manifest.recipe(root, build).get("recipe", {})
+    return [[each["source"], each["name"], each["sha256"]] for each in recipe.get("packages", [])]
+
+
 def _names(root: Root, published: Params) -> dict[str, str]:
     """On Windows, a name's folder keeps an earlier letter case."""
     spelling = {name.lower(): name for name in published if root.system.windows}
@@ -60,7 +65,8 @@ def root_facts(root: Root) -> Params:
         **facts,
         **_builds(root),
         "store": entries.keys(root),
-        "names": _names(root, published),
+        "names": (names := _names(root, published)),
+        "packages": {build: _packages(root, build) for build in names.values()},
         "unreadable": unreadable,
         "origins": str(root.read("origins").get("text", "")),
         "passes": records.all_passes(root),

@@ -1,11 +1,18 @@
 """Which packages one lock adds to another, removes and moves."""
 
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
+
+from packaging.utils import canonicalize_name
 
 from gpulab.base.systems import OS, TITLES
 from gpulab.fetch.file import Files
+from gpulab.frameworks.registry import BY_KEY
 from gpulab.lock.model import Lock, LockedStack
+from gpulab.versions_file.model import StackSpec, VersionsFile
+
+_CONDA = " (conda)"
 
 
 @dataclass(frozen=True)
@@ -17,17 +24,17 @@ class Changes:
     def __bool__(self) -> bool:
         return bool(self.added or self.removed or self.moved)
 
-    def lines(self) -> list[str]:
-        moved = {
-            name: f"{old} -> {new}" if old != new else f"{new} (another build)"
-            for name, (old, new) in self.moved.items()
+    def table(self, first: Collection[str] = ()) -> list[str]:
+        """One line for each package, with those of `first` at the top."""
+        rows = {name: ("-", version) for name, version in self.added.items()}
+        rows |= {name: (version, "-") for name, version in self.removed.items()}
+        rows |= {
+            name: (old, new if old != new else f"{new} (another build)") for name, (old, new) in self.moved.items()
         }
-        kinds = {"added": self.added, "removed": self.removed, "moved": moved}
-        return [
-            f"{kind}: {', '.join(f'{name} {text}'.strip() for name, text in sorted(found.items()))}"
-            for kind, found in kinds.items()
-            if found
-        ]
+        names = sorted(rows, key=lambda name: (name.removesuffix(_CONDA) not in first, name))
+        cells = [("PACKAGE", "FROM", "TO"), *((name, *rows[name]) for name in names)] if rows else []
+        widths = [max((len(row[column]) for row in cells), default=0) for column in range(2)]
+        return [f"{name:{widths[0]}}  {old:{widths[1]}}  {new}" for name, old, new in cells]
 
 
 def _packages(files: Files) -> Mapping[str, tuple[str, str]]:
@@ -35,7 +42,7 @@ def _packages(files: Files) -> Mapping[str, tuple[str, str]]:
     found: dict[str, tuple[str, str]] = {}
     for file in files:
         name, version = file.package
-        name = f"{name} (conda)" if file.source == "conda-forge" else name
+        name = name + _CONDA if file.source == "conda-forge" else name
         # The toolkit and the environment may each have their own copy of a conda package.
         versions, identities = found.get(name, (version, ""))
         found[name] = versions if version == versions else f"{versions} and {version}", identities + file.identity
@@ -82,9 +89,28 @@ def of_lock(old: Lock, new: Lock) -> dict[str, Changes]:
     return {heading: changes for heading, changes in found.items() if changes}
 
 
-def describe(old: Lock, new: Lock) -> list[str]:
-    return [
-        line
-        for heading, found in of_lock(old, new).items()
-        for line in (f"Changes to {heading}:", *(f"  {each}" for each in found.lines()))
-    ]
+def _asked(spec: StackSpec | None) -> set[str]:
+    if not spec:
+        return set()
+    entries = (
+        *spec.packages,
+        *spec.conda_packages,
+        *(wheel.name.partition("-")[0] for wheel in spec.wheels),
+        *spec.indexes,
+    )
+    names = {str(canonicalize_name(re.split(r"[^\w.-]", each)[0])) for each in entries}
+    return names | {"python", "keras", *BY_KEY[spec.framework].packages}
+
+
+def describe(old: Lock, new: Lock, file: VersionsFile) -> list[str]:
+    """What the user asked for comes first. Of a whole stack that comes or goes, the rest is only counted."""
+    lines = []
+    for heading, found in of_lock(old, new).items():
+        name = heading.partition(" ")[0]
+        asked, rest = _asked(file.stacks.get(name)), []
+        if f"python{_CONDA}" in {*found.added, *found.removed}:
+            added = {each: version for each, version in found.added.items() if each.removesuffix(_CONDA) in asked}
+            count = len(found.added) + len(found.removed) - len(added)
+            found, rest = Changes(added, {}, {}), [f"and {count} dependencies" if added else f"all {count} packages go"]
+        lines += [f"Changes to {heading}:", *(f"  {each}" for each in (*found.table(asked), *rest))]
+    return lines

@@ -16,7 +16,7 @@ from gpulab.base.systems import OS, SYSTEMS
 from gpulab.catalog import Catalog, default_catalog
 from gpulab.fetch.file import File, Files
 from gpulab.frameworks.model import Target
-from gpulab.lock import model, staleness
+from gpulab.lock import model, own_version, staleness
 from gpulab.lock.left_out import Place
 from gpulab.lock.model import Lock, LockedStack
 from gpulab.resolve import cards
@@ -47,6 +47,7 @@ class Lab:
     ) -> None:
         """With `file`, nothing is read from the path."""
         self.catalog = catalog or default_catalog()
+        own_version.require(path.parent)
         try:
             self.file = file or reader.load(path)
             cards.of_lab(self.file, self.catalog)

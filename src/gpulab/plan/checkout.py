@@ -11,6 +11,7 @@ from pathlib import Path
 from gpulab.base.files import fingerprint
 from gpulab.versions_file.model import VersionsFile
 
+_SETTINGS = ("*.yml", "*.yaml", "*.lock", "*.ini", "*_vars/*", ":!.gpulab")
 _MACHINE_ID = Path("/etc/machine-id")
 
 
@@ -45,6 +46,15 @@ class Checkout:
         except (IndexError, OSError):
             return None
         return None if done.returncode else done.stdout.strip()
+
+    @cached_property
+    def uncommitted(self) -> list[str]:
+        """The lab folder's files that differ from the last commit. Of new files, only those that hold settings."""
+        changed = self._git("diff", "--name-only", "--relative", "-z", "HEAD")
+        if changed is None:  # There is no history to tell by.
+            return []
+        new = self._git("ls-files", "-z", "--others", "--exclude-standard", "--", *_SETTINGS) or ""
+        return sorted(filter(None, f"{changed}\0{new}".split("\0")))
 
     @cached_property
     def revision(self) -> Revision | None:

@@ -83,6 +83,7 @@ class HostFacts:
     hooks: dict[str, dict[str, str]] = field(default_factory=dict)  # By build and path: the hash of each hook.
     # The damaged builds that can be repaired where they are, each with the packages that have to be sent for that.
     mendable: dict[str, list[Package]] = field(default_factory=dict)
+    packages: dict[str, list[list[str]]] = field(default_factory=dict)  # Of live builds: source, name and hash.
     store: list[str] = field(default_factory=list)  # The keys of the packages that the host has.
     origins: str = ""  # JSON: see origins.py.
     pruned: list[str] = field(default_factory=list)  # Builds of which only a Python or users' files are left.

@@ -34,6 +34,7 @@ class Plan:
     root: str
     serial: str = ""
     changes: list[str] = field(default_factory=list)  # In words.
+    packages: dict[str, list[str]] = field(default_factory=dict)  # By stack: a table of all that differ.
     notices: list[str] = field(default_factory=list)
     rows: list[Row] = field(default_factory=list)
     unfinished: str = ""  # Why the host will end short of the lock, after it has done what it can.

@@ -31,6 +31,10 @@ class State:
     withdrawn: dict[str, Any] | None = None  # The stack that the name led to.
 
 
+class BehindError(GpulabError):
+    """This checkout would undo what another has done."""
+
+
 @cache
 def codec() -> TypeAdapter[dict[str, list[State]]]:
     return TypeAdapter(dict[str, list[State]])
@@ -104,7 +108,7 @@ class Origins:
         steps = steps or ["return to an earlier lock"] * any(each.wanted == new.wanted for each in earlier)
         if not steps or self._is_known(current):
             return None
-        return GpulabError(
+        return BehindError(
             f"Nothing was changed. {name} was last set on {current.at.astimezone(UTC):%Y-%m-%d at %H:%M} UTC by "
             f"{current.who}. This checkout has never had that change, and would {listed(steps[:5])}.",
             "Get their change first (git pull). To undo it on purpose, run once with -e gpulab_overrule=true.",
@@ -139,6 +143,16 @@ class Origins:
         live = self._live(name)
         states = self._until(name, live)
         return wanted != live and any(each.wanted == wanted for each in states) and not self._is_known(states[-1])
+
+    def choices(self, name: str) -> dict[str, str] | None:
+        """What the user had chosen for the live build, if the host knows."""
+        states = self._until(name, self._live(name))
+        return states[-1].items if states else None
+
+    def awaited(self, name: str) -> str:
+        """The `wanted` of a recent run that has not moved the name."""
+        later = self._states.get(name.lower(), [])[len(self._until(name, self._live(name))) :]
+        return later[-1].wanted if later and later[-1].at + GRACE > self.checkout.now else ""
 
     def removed(self, name: str) -> None:
         """On request, and with its builds."""

@@ -10,6 +10,7 @@ Row = dict[str, Any]
 State = Literal["ok", "notice", "skipped", "behind", "drift", "reboot", "failed"]
 _MOST_NAMED = 10
 DRIVER_ROW = "(driver)"
+KERNEL_HELD = "kernel held back"
 ROLLED_BACK = "rolled back"  # Saved results of format 1 mark a rollback by this value alone.
 
 

@@ -52,7 +52,7 @@ def lock_for_run(
         except GpulabError as error:
             memo.write_text(json.dumps({"error": str(error)}))
             raise
-        if report := changes.describe(old, lock):
+        if report := changes.describe(old, lock, lab.file):
             lab.say("\n".join(report))
         memo.write_text(json.dumps({"lock": model.dumps(lock)}))
     return lock, lock != old

@@ -25,6 +25,7 @@ class Settings:
     reboot: str = "never"
     verify_compute: bool = True
     overrule: bool = False
+    switch: bool = True
     is_controller: bool = False
     reboot_obstacle: str = ""  # Why the playbook allows no reboot at this point.
 
@@ -78,14 +79,19 @@ def names(value: object, variable: str) -> tuple[str, ...]:
     return found
 
 
+def is_plain_root(root: str) -> bool:
+    """For Linux."""
+    return len(root) <= 100 and bool(re.fullmatch(r"(/[\w.@+-]+)+", root, re.ASCII))
+
+
 def checked_root(root: object, os: OS) -> str:
     """The root goes into scripts and through conda, so it is kept to characters that need no quoting."""
     if os == "windows":
         root = str("C:\\gpulab" if root is None else root).replace("/", "\\").rstrip("\\")
-        plain = re.fullmatch(r"[A-Za-z]:(\\[\w.-]+)+", root, re.ASCII)
+        plain = bool(re.fullmatch(r"[A-Za-z]:(\\[\w.-]+)+", root, re.ASCII))
     else:
         root = str("/opt/gpulab" if root is None else root).rstrip("/")
-        plain = re.fullmatch(r"(/[\w.@+-]+)+", root, re.ASCII)
+        plain = is_plain_root(root)
     if not plain or len(root) > 100 or {".", ".."} & set(re.split(r"[\\/]", root)):
         raise InputError(
             f"gpulab_root cannot be '{root}'.",

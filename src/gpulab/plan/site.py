@@ -4,7 +4,8 @@ from gpulab.base import text
 from gpulab.base.errors import GpulabError
 from gpulab.base.files import fingerprint
 from gpulab.fetch.file import File
-from gpulab.plan import health, overview, records
+from gpulab.lock.built import installed
+from gpulab.plan import health, overview, records, wording
 from gpulab.plan.choose import Choice, Chosen, choose
 from gpulab.plan.driver.decision import DriverPlan, Needs, plan_driver
 from gpulab.plan.driver.steps import add_driver
@@ -20,6 +21,7 @@ from gpulab.plan.steps import Description
 DISK_PER_BYTE = 4.2
 DISK_FOR_DRIVER = 3e9
 DISK_FOR_INSTALLER = 6e9
+_SWITCH_LATER = "Run site.yml without gpulab_switch: false."
 _ASSUMED_SIZES = {"nvidia": 2e9, "files": 2e9, "pytorch": 2e9, "built": 1e8}
 
 
@@ -40,13 +42,16 @@ def plan_site(host: Host, verify_again: bool = False) -> Plan:
     origins = Origins(host)
     if host.target.driver.version and driver.action != "none":
         origins.ask_driver(DRIVER_ROW, str(host.target.driver), replaces=driver.action == "install")
+    earlier = {chosen.name: origins.choices(chosen.name) for chosen in choice.stacks}
     for chosen in choice.stacks:
         origins.ask(chosen.name, wanted_id(chosen.entry, chosen.stack.spec), _choices(host, chosen))
     plan.origins = origins.to_write
 
     builder = Builder(host, plan, [stack for stack, _ in origins.withdrawn()])
     plan.mends, plan.stored = host.facts.mendable, host.facts.store
-    stacks = [_add_stack(host, plan, builder, chosen, driver, verify_again) for chosen in choice.stacks]
+    stacks = [
+        _add_stack(host, plan, builder, chosen, driver, verify_again, earlier[chosen.name]) for chosen in choice.stacks
+    ]
     plan.rows += [row(name, "skipped", reason, "skipped") for name, reason in choice.skipped.items()]
     system_packages.add(host, plan, choice.stacks)
     _add_other_repairs(host, plan)
@@ -82,15 +87,16 @@ def _choices(host: Host, chosen: Chosen) -> dict[str, str]:
     return {name: locked.get(name, "") for name in packages} | entry.versions | marks
 
 
-def _moves(old: Description | None, new: Description) -> str:
-    before = old["versions"] if old else {}
-    moved = {name: version for name, version in new["versions"].items() if before.get(name) != version}
-    return ", ".join(f"{name} {f'{before[name]} -> ' if name in before else ''}{moved[name]}" for name in moved)
-
-
 def _add_stack(
-    host: Host, plan: Plan, builder: Builder, chosen: Chosen, driver: DriverPlan, verify_again: bool
+    host: Host,
+    plan: Plan,
+    builder: Builder,
+    chosen: Chosen,
+    driver: DriverPlan,
+    verify_again: bool,
+    earlier: dict[str, str] | None,
 ) -> Description:
+    """`earlier` is what the user had chosen for the live build."""
     name, record = chosen.name, records.history(host.facts.published, chosen.name)
     old, wanted = record.get("stack"), wanted_id(chosen.entry, chosen.stack.spec)
     held = record.get("held") == wanted
@@ -107,6 +113,8 @@ def _add_stack(
     to_build = not all(map(host.facts.intact, stack["builds"]))
     to_verify = to_build or new_hooks[0] or verify_again or not verification.holds(host, stack)
     to_switch = not publish.is_current(host, switch)
+    if waits := to_switch and not host.settings.switch:
+        to_switch, plan.standing[name] = False, row(name, "not switched to", _SWITCH_LATER, "behind")
     blocked = driver.blocked.get(name)
 
     change = ""
@@ -117,14 +125,21 @@ def _add_stack(
         plan.notices.append(f"{name}: /usr/bin/python-{name} is someone else's program, so users have to run {own}.")
     if to_build or (to_switch and not blocked):
         found = host.damage(old) if old and old["wanted"] == stack["wanted"] else ""
-        what = _moves(old, stack) or (f"repair ({found})" if found else "new packages or settings")
+        moves = wording.versions(old, stack)
+        if old and old["wanted"] != stack["wanted"]:
+            moves += wording.choices(earlier, _choices(host, chosen), stack["versions"]) if earlier else []
+            if had_files := host.facts.packages.get(old["env"]):
+                plan.packages[name] = wording.packages(
+                    had_files, chosen.entry.python + installed(chosen.entry, host.facts.os)
+                )
+        what = ", ".join(moves) or (f"repair ({found})" if found else "other dependencies or settings")
         if old and old["builds"] == stack["builds"] and not to_build:
             what = f"{'update' if record['intact'] else 'restore'} its name and kernel"
         what += f" (the {stack['variant']} build)" if "variant" in stack else ""
         sent = [file for file in plan.files if file not in had]
         download = _amount(sent + [file_of(each) for build in stack["builds"] for each in plan.mends.get(build, [])])
         change = f"{what}, {download}, {'after the' if driver.may_reboot and chosen.stack.cuda else 'no'} reboot"
-        plan.changes.append(f"{name}: {change}")
+        plan.changes.append(f"{name}: {change}" + ", no switch" * waits)
     prefix = host.paths.build(stack["env"])
     plan.environments[name] = {"prefix": prefix, "python": host.paths.python(prefix)}
     details = overview.stack_details(host, name)
@@ -133,7 +148,7 @@ def _add_stack(
         return stack
     if to_verify:
         step = verification.verification(host, [stack, *filter(None, [old])], record=True)
-        plan.verifications.append(step)
+        plan.verifications.append(step | {"ahead": waits})
         switch["asked"] = step["asked"][stack["env"]]["digest"]
     else:
         plan.rechecks.append(verification.verification(host, [stack], record=False))
@@ -147,6 +162,8 @@ def _add_stack(
         plan.notices.append(f"{name}: something other than gpulab replaced driver {before} with {now}.")
     if old and not to_build and (last := host.facts.last_verification(old)).get("failed"):
         shown = as_recorded(name, last)
+    elif waits:
+        shown = plan.standing[name]
     elif to_verify or to_switch:
         result, advice = "behind" if to_switch else "not verified", change and f"To do: {change}."
         shown = row(name, result, advice, "drift" if details["drift"] else "behind")
@@ -163,8 +180,8 @@ def _add_shared(host: Host, plan: Plan, builder: Builder, stacks: list[Descripti
     conda = builder.conda()
     plan.builds = {name: [conda, *builds] for name, builds in plan.builds.items()}
     switch = publish.shared_switch(host, conda, owner)
-    if not host.facts.usable(conda) or not publish.is_current(host, switch):
-        plan.switches.append(switch)
+    if not host.facts.usable(conda) or (host.settings.switch and not publish.is_current(host, switch)):
+        plan.switches += [switch] * host.settings.switch
         plan.changes.append(
             "conda and PATH for the host's users" + (f", with nvcc of {owner['name']}" if owner else "")
         )

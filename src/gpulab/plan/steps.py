@@ -51,6 +51,7 @@ class Pass(TypedDict, total=False):
     failed: list[str]  # The names of the checks.
     barred: bool  # The name may not move to the build.
     suspect: bool  # The build's files are to be read in full.
+    ahead: str  # The `wanted` of a build that was verified for a later switch.
     packages: list[str]  # This and the next are for gpulab-doctor.
     smoke_test: str
 
@@ -80,6 +81,7 @@ class VerifyStep(TypedDict):
     name: str
     candidates: list[Description]
     record: bool  # Whether a switch may follow. Otherwise it is recorded only if it changes the result.
+    ahead: NotRequired[bool]  # The switch is left to a later run.
     asked: dict[str, Asked]  # By build.
     expect: Expected
 

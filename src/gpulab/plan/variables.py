@@ -11,7 +11,7 @@ KNOWN = frozenset(
     for name in """
     accept_missing_gpus builder ca_file delivery delivery_address driver ignore_gpus locked look_timeout no_proxy proxy
     reboot reboot_batch remove_in_use require_gpu rollback root stacks system system_cuda unreachable verify_compute
-    lock_file overrule pytorch_index remove versions versions_file
+    lock_file overrule pytorch_index remove scheduled switch versions versions_file
     """.split()  # noqa: SIM905
 )
 _EXPORTED = ("gpulab_plan", "gpulab_benchmark")

@@ -33,6 +33,12 @@ def explains(row: Data, failure: str) -> bool:
     return bool(row["advice"]) and row["advice"] in failure
 
 
+@dataclass(frozen=True)
+class Inventory:
+    sources: list[str]
+    hosts: list[str]  # All of them, whatever --limit says.
+
+
 @dataclass
 class HostRun:
     about: Data = field(default_factory=dict)  # The last `gpulab_host`.

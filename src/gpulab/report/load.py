@@ -6,7 +6,8 @@ from pathlib import Path
 
 from gpulab.base.errors import GpulabError, InputError
 from gpulab.lock.lab import RESULTS
-from gpulab.report import _surveys, behind, storage
+from gpulab.report import _surveys, behind, inventories, storage
+from gpulab.report.saved import HostResult
 from gpulab.report.view import Fleet
 from gpulab.report.words import printable
 
@@ -31,6 +32,8 @@ def load(path: Path) -> Fleet:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.", "Check the path and its permissions.") from None
     results, unreadable = storage.read_all(folder)
+    listed, retired = inventories.read(folder)
+    results = [each for each in results if each.host not in retired]
     surveys, damaged = _surveys.read_all(folder)
     errors: list[GpulabError] = [*unreadable, *damaged]
     if not (results or surveys):
@@ -45,6 +48,9 @@ def load(path: Path) -> Fleet:
         errors += uncompared
     elif results:
         errors.append(_NoLabError(f"The results were not compared with a lock: there is no {versions_file}."))
+    # A damaged file is named among the errors. Its host has been set up.
+    unseen = (name for name in listed - {each.host for each in results} if not storage.path_of(folder, name).exists())
+    results += map(HostResult, unseen)
     return Fleet.of(results, errors, datetime.now(UTC), surveys)
 
 

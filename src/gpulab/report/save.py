@@ -3,19 +3,20 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from gpulab.base.errors import GpulabError, InputError
 from gpulab.lock.lab import RESULTS
-from gpulab.report import storage
-from gpulab.report.collect import Data, HostRun
+from gpulab.report import inventories, storage
+from gpulab.report.collect import Data, HostRun, Inventory
 from gpulab.report.saved import HostResult
 from gpulab.report.update import PURPOSES, updated
 from gpulab.report.words import MASK, count, printable
 
 
-def save(runs: Mapping[str, HostRun], now: datetime | None = None) -> list[str]:
+def save(runs: Mapping[str, HostRun], inventory: Inventory | None = None, now: datetime | None = None) -> list[str]:
     now = now or datetime.now(UTC).replace(microsecond=0)
     labs = list({run.about["results"]: run.about for run in runs.values() if run.about.get("results")}.values())
     unsaved: defaultdict[str, list[str]] = defaultdict(list)
@@ -30,6 +31,9 @@ def save(runs: Mapping[str, HostRun], now: datetime | None = None) -> list[str]:
             unsaved[f"{error.strerror}: {error.filename}. Check the folder's space and rights."].append(host)
         except (GpulabError, ValueError) as error:
             unsaved[str(error)].append(host)
+    if inventory and labs and not labs[0].get("check_mode"):
+        with suppress(OSError, GpulabError):  # The hosts' own results have failed in the same way.
+            _save_inventory(inventory, labs)
     warnings = [
         f"No result was saved for {hosts[0] if len(hosts) == 1 else count(len(hosts), 'host')}. {reason}"
         for reason, hosts in unsaved.items()
@@ -37,6 +41,13 @@ def save(runs: Mapping[str, HostRun], now: datetime | None = None) -> list[str]:
     if len(warnings) > 3:
         warnings[2:] = [f"Nor was one saved for {sum(map(len, list(unsaved.values())[2:]))} more hosts."]
     return [printable(warning) for warning in warnings]
+
+
+def _save_inventory(inventory: Inventory, labs: list[Data]) -> None:
+    """A host belongs to the lab folder that has its result."""
+    for lab in (each for each in labs if each.get("purpose") in ("site", "verify")):
+        hosts = [name for name in inventory.hosts if _likeliest(labs, name) is lab]
+        inventories.save(_folder(lab["results"]), inventory.sources, hosts)
 
 
 def _likeliest(labs: list[Data], host: str) -> Data:

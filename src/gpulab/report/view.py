@@ -9,7 +9,7 @@ from functools import cached_property
 
 from gpulab.base.errors import GpulabError
 from gpulab.report.saved import WHOLE_HOST, Benchmark, Device, HostResult, Job, Row
-from gpulab.report.words import SWITCH_ON, printable
+from gpulab.report.words import SWITCH_ON, is_ahead, printable
 from gpulab.survey._model import Survey
 
 # The worst comes first.
@@ -54,6 +54,10 @@ class Host(HostResult):
     def checked(self) -> datetime | None:
         """The time of its oldest stack result, since a rollback renews only some."""
         return min((row.at for row in self.stacks.values() or self.rows), default=None)
+
+    @property
+    def seen(self) -> datetime | None:
+        return self.details.at if self.details else self.checked
 
     @property
     def jobs(self) -> list[Job]:
@@ -133,6 +137,8 @@ class Fleet:
         for host in sorted(self.hosts, key=lambda host: _natural(host.host)):
             if host.unreachable_since:
                 groups["unreachable", "", "switched off, or not answering", SWITCH_ON, ""].append(host)
+            elif not (host.rows or host.details):
+                groups["unknown", "", "in the inventory, and never set up", "Run site.yml.", ""].append(host)
             for row in host.rows:
                 if row.state not in ("ok", "skipped"):
                     stack = "" if row.stack == WHOLE_HOST else row.stack
@@ -152,7 +158,7 @@ class Fleet:
         return max((device.seconds or 0 for each in self.timings for device in (each.cpu, each.gpu)), default=0) or 1
 
     def is_old(self, when: datetime | None) -> bool:
-        return when is not None and self.now - when > OLD
+        return when is not None and (self.now - when > OLD or is_ahead(when, self.now))
 
 
 def timings(host: Host, benchmark: Benchmark) -> Iterator[Timing]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from gpulab.base.systems import FRAMEWORKS
 from gpulab.frameworks.registry import BY_KEY
@@ -44,9 +44,16 @@ def span(then: datetime, now: datetime) -> str:
     return f"{minutes // 60} h" if minutes < 48 * 60 else f"{minutes // (24 * 60)} days"
 
 
+def is_ahead(then: datetime, now: datetime) -> bool:
+    """By more than two clocks may differ."""
+    return then - now > timedelta(minutes=10)
+
+
 def age(then: datetime | None, now: datetime) -> str:
     if then is None:
         return "never"
+    if is_ahead(then, now):
+        return f"{span(now, then)} in the future"
     return "just now" if (now - then).total_seconds() < 60 else f"{span(then, now)} ago"
 
 

@@ -66,6 +66,8 @@ def outcome(verdict: Verdict, step: VerifyStep, build: str) -> Outcome:
         "packages": asked["packages"],
         "smoke_test": "".join(check.detail for check in verdict.failures if check.name == SMOKE_TEST),
     }
+    if step.get("ahead"):
+        record["ahead"] = step["candidates"][0]["wanted"]
     is_news = step["record"] or failed or before.get("again")
     stops = bool(failed) and not (kept and step["record"])
     return Outcome(verdict, verdict.result if stops else result, stops, waits, record if is_news else None)

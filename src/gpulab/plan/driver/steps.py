@@ -8,7 +8,7 @@ from gpulab.plan.driver import windows as windows_driver
 from gpulab.plan.driver.decision import DriverPlan, Needs, restart_asked, why_unmanaged
 from gpulab.plan.host import Host
 from gpulab.plan.model import Plan
-from gpulab.plan.rows import DRIVER_ROW, Row, row
+from gpulab.plan.rows import DRIVER_ROW, KERNEL_HELD, Row, row
 
 
 def _setup(driver: DriverPlan, host: Host) -> driver_setup.Setup:
@@ -33,7 +33,7 @@ def add_removal(plan: Plan, host: Host) -> None:
 
 def held_kernel_rows(host: Host) -> list[Row]:
     advice = "" if restart_asked(host) else driver_setup.held_kernel(host)
-    return [row(DRIVER_ROW, "kernel held back", advice, "behind")] if advice else []
+    return [row(DRIVER_ROW, KERNEL_HELD, advice, "behind")] if advice else []
 
 
 def add_driver(plan: Plan, driver: DriverPlan, needs: Needs) -> None:

@@ -88,7 +88,11 @@ def holds(host: Host, stack: Description) -> bool:
     # Only these two are looked at closely after a failure. Any other build may have the same damage.
     watched = [each["env"] for key in ("stack", "previous") if (each := history.get(key))]
     sharing = (each for each in host.live_stacks if each["env"] == stack["env"])
-    if not record or record["again"] or stack["env"] not in watched:
+    # A build that waits for its switch is as new as its pass, unless the live one has failed since.
+    is_ahead = record.get("ahead") and not (
+        history.get("stack") and host.facts.last_verification(history["stack"]).get("failed")
+    )
+    if not record or record["again"] or not (is_ahead or stack["env"] in watched):
         return False
     if any(host.facts.last_verification(each).get("suspect") for each in sharing):
         return False

@@ -32,6 +32,12 @@ def _builds_of(host: Host, names: Iterable[str]) -> set[str]:
     return {build for stack in stacks if stack for build in stack["builds"]}
 
 
+def _awaiting(host: Host, origins: Origins, names: list[str]) -> set[str]:
+    """The environments that gpulab_switch has left without a name."""
+    awaited = {origins.awaited(name) for name in names} - {""}
+    return {key.partition(".")[0] for key, each in host.facts.passes.items() if each.get("ahead") in awaited}
+
+
 def _hand_over_cuda(host: Host, plan: Plan, staying: list[str]) -> None:
     published = host.facts.published
     add_shared(host, plan, [stack for name in staying if (stack := records.history(published, name).get("stack"))])
@@ -64,7 +70,7 @@ def plan_prune(host: Host) -> Plan:
     _hand_over_cuda(host, plan, wanted)
     plan.changes = [f"{name}: no longer in this host's list, so its name goes" for name in plan.withdrawals]
     conda = published.get(publish.SHARED, {}).get("builds", [])[:1]
-    _delete_others(host, plan, _builds_of(host, names).union(conda), origins)
+    _delete_others(host, plan, _builds_of(host, names).union(conda, _awaiting(host, origins, wanted)), origins)
     plan.writes = bool(host.facts.has_records or host.facts.serial)
     return plan
 

@@ -12,6 +12,8 @@ class ActionModule(BuilderAction):
 
     def act(self, args: Result) -> Result:
         lab = self.lab(args["versions_file"])
+        if self.why_paused(lab):
+            return {"changed": False}
         for problem in lab.report.problems:
             Display().warning(problem.describe(lab.file.path.name))
         with self.network.on_controller(self.run_folder):

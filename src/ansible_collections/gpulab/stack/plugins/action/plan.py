@@ -2,6 +2,7 @@
 
 import pickle
 import uuid
+from dataclasses import replace
 from pathlib import Path
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
@@ -21,10 +22,12 @@ from gpulab.lock.model import Lock, decoder
 from gpulab.plan import origins, overview, site, variables
 from gpulab.plan.host import Host
 from gpulab.plan.model import Plan
+from gpulab.plan.origins import BehindError
 from gpulab.plan.rows import DRIVER_ROW, row
 from gpulab.plan.run import left_out_for, lock_for_run
 from gpulab.plan.settings import checked_root, names
 from gpulab.plan.stacks import scripts, suspects, system_packages
+from gpulab.plan.unattended import plan_watch
 from gpulab.plan.upkeep import checking, removal, rollback
 
 # Ansible imports this file once, before it forks a worker for each host, so what is loaded here serves them all.
@@ -95,14 +98,23 @@ class ActionModule(HostAction):
         root = checked_root(args["root"], "windows" if self.windows else "linux")
         where = {"root": root, "system": args["settings"]["system"], "versions_file": args["versions_file"]}
         facts = self._look(where, system_packages.questions(lab.file, lab.catalog))
+        paused = self.why_paused(lab) if args["purpose"] == "site" else ""
         with network.on_controller(self.run_folder):
-            host = self._host(lab, facts, args)
+            host = self.planned_host(lab, Lock(), facts, args["settings"]) if paused else self._host(lab, facts, args)
         known = [*host.file.stacks, *host.facts.published]
         variables.require_clear(args["purpose"], self.variables, load_extra_vars(self._loader), known)
         seen |= overview.describe(host)
         tags = set(self.variables.get("ansible_run_tags", ["all"]))
-        plan = _plan(host, args, verify_again="verify" in tags)
-        if args["purpose"] == "site" and (builds := suspects.suspects(host, plan)):
+        try:
+            plan = plan_watch(host, paused) if paused else _plan(host, args, verify_again="verify" in tags)
+        except BehindError as error:
+            if not self.is_scheduled:
+                raise
+            paused = error.cause.removeprefix("Nothing was changed. ")
+            plan = plan_watch(replace(host, lock=Lock()), paused)
+        if paused:
+            seen["purpose"] = "verify"  # Its rows are saved like those of verify.yml.
+        elif args["purpose"] == "site" and (builds := suspects.suspects(host, plan)):
             host = suspects.audited(
                 host, self.call(where, "audit", {"builds": builds, "unprivileged": where["system"]})
             )
@@ -111,10 +123,11 @@ class ActionModule(HostAction):
             Display().warning(f"{self.host_name}: {notice}")
         if plan.changes:
             verb = "would" if self.check_mode else "will"
-            self.say("\n".join([f"{self.host_name} {verb} change:", *(f"  {change}" for change in plan.changes)]))
+            lines = [*plan.changes, *(line for each in plan.packages.items() for line in self._once(*each))]
+            self.say("\n".join([f"{self.host_name} {verb} change:", *(f"  {line}" for line in lines)]))
         plan.stacks = list(dict.fromkeys([*plan.builds, *known]))
         result = self._saved(plan)
-        if plan.group == "gpulab_idle" and variables.has_hooks(self.variables):
+        if plan.group == "gpulab_idle" and variables.has_hooks(self.variables) and not paused:
             result["group"] = "gpulab_work"
         return {
             **result,
@@ -129,6 +142,15 @@ class ActionModule(HostAction):
             "smi_path": facts["smi_path"],
             "locked": args["locked"],
         }
+
+    def _once(self, stack: str, table: list[str]) -> list[str]:
+        """Only the first host with these changes lists them."""
+        first = self.run_folder / f"gpulab-listed-{fingerprint(stack, table)}"
+        try:
+            first.symlink_to(self.host_name)
+        except FileExistsError:
+            return [f"{stack}: the same packages as on {first.readlink()}"] * bool(table)
+        return [f"{stack}, with its dependencies:", *(f"  {line}" for line in table)] if table else []
 
     def _host(self, lab: Lab, facts: Result, args: Result) -> Host:
         if args["purpose"] == "site":

@@ -7,7 +7,7 @@ from ansible.plugins.callback import CallbackBase
 
 from ansible_collections.gpulab.stack.plugins.plugin_utils.closed_output import ignore_broken_pipes
 from ansible_collections.gpulab.stack.plugins.plugin_utils.watcher import Watcher
-from gpulab.report.collect import Collector
+from gpulab.report.collect import Collector, Inventory
 from gpulab.report.summary import Summary
 
 DOCUMENTATION = """
@@ -29,9 +29,18 @@ class CallbackModule(CallbackBase):
         super().__init__()
         self.collector = Collector()
         self._watcher = Watcher()
+        self._inventory: Inventory | None = None
 
     def v2_playbook_on_start(self, playbook: Any) -> None:
         ignore_broken_pipes()
+
+    def v2_playbook_on_play_start(self, play: Any) -> None:
+        """An administrator's own play may be for a part of a larger inventory, so only one for all hosts counts."""
+        if play.hosts in ("all", ["all"]) and not self._inventory:
+            inventory = play.get_variable_manager()._inventory
+            self._inventory = Inventory(
+                list(map(str, inventory._sources)), sorted(map(str, inventory.groups["all"].get_hosts()))
+            )
 
     def v2_runner_on_start(self, host: Any, task: Any) -> None:
         self._watcher.start(host.name, task)
@@ -70,7 +79,7 @@ class CallbackModule(CallbackBase):
             # Imported late, so that the workers are forked without it.
             from gpulab.report.save import save
 
-            for warning in save(self.collector.hosts):
+            for warning in save(self.collector.hosts, self._inventory):
                 self._display.warning(warning)
         # One command may run several playbooks, each with its own purpose.
         self.collector = Collector()

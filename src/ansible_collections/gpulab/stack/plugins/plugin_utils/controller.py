@@ -18,6 +18,7 @@ from gpulab.plan.checkout import Checkout
 from gpulab.plan.facts import HostFacts
 from gpulab.plan.host import Host
 from gpulab.plan.settings import Settings
+from gpulab.plan.unattended import is_scheduled, why_paused
 from gpulab.versions_file import variable
 
 if TYPE_CHECKING:
@@ -58,6 +59,15 @@ class ControllerAction(Action):
         from gpulab.delivery.wheels import Wheels
 
         return Wheels(lab, lab.read_lock(), routes.store, self.run_folder).provide(files)
+
+    @property
+    def is_scheduled(self) -> bool:
+        args = self._task.args
+        return is_scheduled(args["scheduled"], args["locked"], args["unreachable"], self.variables.get("ansible_limit"))
+
+    def why_paused(self, lab: Lab) -> str:
+        """Empty unless this is a scheduled run that may change nothing."""
+        return why_paused(Checkout.of(lab.file)) if self.is_scheduled else ""
 
     @property
     def is_local(self) -> bool:
