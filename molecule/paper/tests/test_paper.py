@@ -63,9 +63,8 @@ def test_the_guide():
     for name in ("versions.yml", "versions.lock"):
         (own / name).unlink(missing_ok=True)
         shutil.copy(LAB.folder / name, own)
-    for old in CACHE.glob("built/*/*"):
-        if old.name.startswith(("scaled-", "torch_scatter-")):
-            old.unlink()
+    for old in CACHE.glob("built/*/scaled-*"):  # torch-scatter takes a quarter of an hour, so the cache may keep it.
+        old.unlink()
     (commands,) = re.findall(r"```sh\n(.*?)```", (PROJECT / "docs/paper.md").read_text(), re.S)
     inventory = LAB.folder / "own-inventory.yml"
     inventory.write_text(LAB.inventory.read_text().replace(str(LAB.versions_file), str(own / "versions.yml")))
@@ -73,7 +72,7 @@ def test_the_guide():
     outcome.succeeded(
         "paper-new paper verified", "paper-old paper verified", "GPU code of scaled: passed", " jobs, at "
     )
-    assert [outcome.text.count(f"Built {name} ") for name in ("scaled", "torch-scatter")] == [1, 1]
+    assert outcome.text.count("Built scaled ") == 1 >= outcome.text.count("Built torch-scatter ")
     for name in ("versions.yml", "versions.lock"):
         shutil.copy(own / name, LAB.folder)
     for host in (NEW, OLD):

@@ -36,7 +36,7 @@ def load(path: Path) -> Fleet:
     results = [each for each in results if each.host not in retired]
     surveys, damaged = _surveys.read_all(folder)
     errors: list[GpulabError] = [*unreadable, *damaged]
-    if not (results or surveys):
+    if not (results or surveys or listed):
         lines = [*map(str, errors), f"There are no results in {folder.absolute()} yet."]
         raise InputError(
             "\n".join(map(printable, lines)),
