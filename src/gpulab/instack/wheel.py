@@ -53,13 +53,24 @@ def _choose_compilers() -> None:
 
 
 def _show_a_card(architectures: "List[str]") -> None:
-    """Many a setup.py leaves its CUDA code out, or refuses, unless PyTorch sees a GPU."""
-    if architectures and os.path.isdir(os.path.join(SITE, "torch")):
-        import torch.utils.cpp_extension
+    """Many a setup.py leaves its CUDA code out unless PyTorch sees a GPU, or compiles for that one GPU alone."""
+    if not (architectures and os.path.isdir(os.path.join(SITE, "torch"))):
+        return
+    import torch.utils.cpp_extension
 
-        capability = tuple(map(int, architectures[0].split(".")))
-        torch.cuda.is_available = lambda: True
-        torch.cuda.get_device_capability = lambda *device, **named: capability
+    listed, flags = os.environ["TORCH_CUDA_ARCH_LIST"], torch.utils.cpp_extension._get_cuda_arch_flags
+
+    def capability(*device: "Any", **named: "Any") -> "Any":
+        os.environ["NVCC_APPEND_FLAGS"] = " ".join(labs_flags())
+        return tuple(map(int, architectures[0].split(".")))
+
+    def labs_flags(*given: "Any") -> "Any":
+        """A setup.py may have put in its own list, with cards that this nvcc no longer knows."""
+        os.environ["TORCH_CUDA_ARCH_LIST"] = listed
+        return flags(*given)
+
+    torch.cuda.is_available, torch.cuda.current_device = lambda: True, lambda: 0
+    torch.cuda.get_device_capability, torch.utils.cpp_extension._get_cuda_arch_flags = capability, labs_flags
 
 
 def _version_of(module: str) -> "List[int]":

@@ -1,4 +1,4 @@
-"""A PyTorch extension as papers have them: it imports torch unasked, and wants to see a GPU."""
+"""A PyTorch extension as papers have them: it imports torch unasked, wants a GPU, and lists old cards."""
 
 import os
 
@@ -8,6 +8,7 @@ from torch.utils.cpp_extension import BuildExtension, CUDAExtension
 
 if not torch.cuda.is_available():
     raise NotImplementedError("CUDA is not available")
+os.environ["TORCH_CUDA_ARCH_LIST"] = "3.7+PTX;5.0"
 
 setup(
     name="scaled",
