@@ -72,6 +72,8 @@ class Archives:
         """Some packages had a wheel once, years ago. The newest that the user allows is what they mean."""
         asked = (each for each in map(Requirement, self.request.requirements) if canonicalize_name(each.name) == name)
         wanted = SpecifierSet(",".join(str(each.specifier) for each in asked))
+        if any(each.operator == "==" and "*" not in each.version for each in wanted):
+            return False
         releases, chosen = self._has_wheel(name), Version(file.package[1])
         newest = max((each for each in releases if wanted.contains(each, prereleases=False)), default=chosen)
         return newest > chosen and not releases[newest] and self.request.preferred.get(name) != file.package[1]

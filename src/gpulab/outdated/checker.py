@@ -181,7 +181,7 @@ class Checker:
 
     def stack(self, spec: StackSpec, os: OS) -> Outdated:
         entry = self.lock.stacks[spec.name][os]
-        indexed = dict(file.package for file in entry.wheels if file.source != "files")
+        indexed = dict(file.package for file in entry.wheels if file.source not in ("files", "source"))
 
         def files_of(name: str) -> list[DistributionPackage]:
             return own_index(spec.indexes[name]).files(name) if name in spec.indexes else sources.project_files(name)
