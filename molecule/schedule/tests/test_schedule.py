@@ -110,6 +110,7 @@ def test_a_commit_without_its_lock_is_told_once():
 
 
 def test_a_host_that_is_off_and_an_xid_each_raise_one_alert():
+    site("--limit", WITH_GPU.name, "-e", '{"gpulab_stacks": []}').succeeded("(driver) 5")
     OTHER.down()
     assert re.fullmatch(r"term-2 has not answered since .*\n\nFor the whole fleet.*\n", scheduled())
     write(WITH_GPU.path("/run/standin/kernel-log"), "NVRM: Xid (PCI:0000:01:00): 79, GPU has fallen off the bus.\n")
