@@ -20,7 +20,7 @@ from packaging.utils import canonicalize_name
 from uv import find_uv_bin
 
 from gpulab.base.errors import GpulabError, NotOfferedError
-from gpulab.base.secrets import hidden
+from gpulab.base.secrets import has_secret, hidden
 from gpulab.base.systems import OLDEST_GLIBC, OS
 from gpulab.base.text import listed
 from gpulab.base.version import Version
@@ -205,6 +205,12 @@ def _preferences(request: Request) -> str:
     return "\n".join(['lock-version = "1.0"', 'created-by = "gpulab"', *pins])
 
 
+def _cache_rule(url: str) -> dict[str, Any]:
+    """Many mirrors let nothing be cached, so each of a lock's solves would ask for every page and wheel again."""
+    rule = {"url": url, "default": True, "cache-control": {"api": "max-age=600", "files": "max-age=86400"}}
+    return {"index": [rule]} if url.startswith("https:") and not has_secret(url) else {}
+
+
 def _compile(request: Request, archives: Archives, cache_folder: Path) -> subprocess.CompletedProcess[str]:
     arguments = ["--only-binary", ":all:", *(f"--no-binary={name}" for name in sorted(archives.names))]
     if request.cutoff:
@@ -221,7 +227,7 @@ def _compile(request: Request, archives: Archives, cache_folder: Path) -> subpro
             "override-dependencies": request.overrides,
             "dependency-metadata": archives.metadata(),
         }
-        Path(folder, "uv.toml").write_text(tomli_w.dumps(settings))
+        Path(folder, "uv.toml").write_text(tomli_w.dumps(settings | _cache_rule(sources.index_url())))
         if request.indexes:
             Path(folder, "pyproject.toml").write_text(_project(request))
         output = Path(folder, "pylock.toml")
