@@ -36,15 +36,17 @@ class Archives:
         self._read: dict[File, Metadata] = {}
 
     def _has_wheel(self, name: str) -> dict[Version, bool]:
-        """For each release: whether it has a wheel for some Python on this system."""
+        """For each release that has a file for this system: whether that is a wheel, for whichever Python."""
         index, found = self.request.indexes.get(name), dict[Version, bool]()
         cutoff = None if name in self.request.undated else self.request.days.get(name, self.request.cutoff)
         with suppress(NotOfferedError):
             for each in index.files(name) if index else sources.project_files(name):
-                if not (cutoff and each.upload_time and each.upload_time.date() > cutoff):
+                is_wheel = tags.is_for_some_python(each.filename, self.request.os)
+                is_later = cutoff and each.upload_time and each.upload_time.date() > cutoff
+                if not is_later and (is_wheel or not each.filename.endswith(".whl")):
                     with suppress(InvalidVersion):
                         version = Version(each.version or "")
-                        found[version] = found.get(version) or tags.is_for_some_python(each.filename, self.request.os)
+                        found[version] = found.get(version) or is_wheel
         return found
 
     def allow(self, wheelless: set[str], rather_than_later: bool = False) -> bool:
