@@ -41,6 +41,7 @@ class Framework(ABC):
     keras_needs: tuple[str, ...] = ()  # What Keras imports with this backend, and neither of the two asks for.
     takes_any_keras = False  # Keras is released apart from it, and not with each series.
     first_for_numpy_2: Version
+    is_pure_python = False  # So a release that has only a source archive can be built.
     always_brings_cuda = False  # On Linux, even without an extra such as [cuda12].
     uses_toolkit = False  # It loads CUDA and cuDNN from beside its environment, and not from wheels.
     compiles_at_run_time = True  # With ptxas, which has to know the GPU.

@@ -26,6 +26,7 @@ class Jax(Published):
     packages = found_as = ("jax",)
     extensions = ("chex", "flax", "optax", "orbax-*", "transformers")
     keras_needs = ("scipy",)
+    is_pure_python = True
     first_for_numpy_2 = Version("0.4.26")
 
     def releases(self, catalog: Catalog) -> dict[Version, list[Release]]:

@@ -40,7 +40,7 @@ class NoReleaseError(NotOfferedError):
 
 
 def _offers(project: str, index: Index | None, wanted: Version, stack: Stack, target: Target) -> dict[Version, Release]:
-    """A project's releases that have a wheel for the stack's OS and Python."""
+    """A project's releases that have a wheel for the stack's OS and Python, or need no compiler to get one."""
     found: dict[Version, dict[str, Release]] = {}
     for each in index.files(project) if index else sources.project_files(project):
         text, plus, label = (each.version or "").partition("+")
@@ -55,6 +55,8 @@ def _offers(project: str, index: Index | None, wanted: Version, stack: Stack, ta
                 version, each.upload_time and each.upload_time.date(), file
             )
     best = {version: pypi.best_wheel(offers, target.os, stack.python) for version, offers in found.items()}
+    if stack.framework.is_pure_python:
+        best = {v: name or next((n for n in found[v] if n.endswith(".tar.gz")), None) for v, name in best.items()}
     return {version: found[version][name] for version, name in best.items() if name}
 
 
