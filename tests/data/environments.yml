@@ -1,5 +1,6 @@
 # The files in environments/ are cut from public projects, down to package names and versions. The results are
-# model-labelled. The lock holds each package of `keep`, and a note quotes each of `report`.
+# model-labelled. The lock holds each package of `keep`, at its version in `pins`. Each of `report` is quoted in a note,
+# or is in the stack. `whole` is that field of the JSON, without --fetch.
 # `locks: false`: its files are not on every package mirror, so only the stack is judged.
 - file: req-tf15-loose.txt
   source: https://github.com/matterport/Mask_RCNN/blob/0168b453287429cd6d6029bb49d65713e1c69690/requirements.txt
@@ -133,3 +134,102 @@
   python: '3.10'
   locks: false
   report: []
+- file: req-yolov5.txt
+  source: https://github.com/ultralytics/yolov5/blob/5081342f04fb287fc2e5f2b5a4e06752b7937b1c/requirements.txt
+  os: linux
+  framework: pytorch
+  version: '2.'
+  keep: [torchvision, ultralytics, opencv-python, matplotlib, pandas, seaborn, scipy, psutil, pyyaml]
+  report: []
+  whole: true
+- file: req-generative-models.txt
+  source: https://github.com/Stability-AI/generative-models/blob/0ad7de9a5cb53fd63d6d30a4f385485e72e08597/requirements/pt2.txt
+  os: linux
+  framework: pytorch
+  version: 2.0.1
+  keep: [torchvision, einops, pytorch-lightning, omegaconf, kornia, open-clip-torch, transformers, torchdata, webdataset, invisible-watermark]
+  pins: {torchdata: 0.6.1}
+  report: [numpy==2.1]
+  whole: false
+- file: req-wan21.txt
+  source: https://github.com/Wan-Video/Wan2.1/blob/9737cba9c1c3c4d04b33fcad41c111989865d315/requirements.txt
+  os: linux
+  framework: pytorch
+  version: '2.'
+  keep: [torchvision, diffusers, transformers, easydict, ftfy, dashscope, imageio, flash-attn]
+  report: []
+  whole: true
+- file: req-grok1.txt
+  source: https://github.com/xai-org/grok-1/blob/7050ed204b8206bb8645c7b7bbef7252f79561b0/requirements.txt
+  os: linux
+  framework: jax
+  version: 0.4.25
+  keep: [dm-haiku, sentencepiece, numpy]
+  pins: {numpy: 1.26.4}
+  report: []
+  whole: true
+- file: req-deepseek-v3.txt
+  source: https://github.com/deepseek-ai/DeepSeek-V3/blob/9b4e9788e4a3a731f7567338ed15d3ec549ce03b/inference/requirements.txt
+  os: linux
+  framework: pytorch
+  version: 2.4.1
+  keep: [triton, transformers, safetensors]
+  report: []
+  whole: true
+- file: conda-gaussian-splatting.yml
+  source: https://github.com/graphdeco-inria/gaussian-splatting/blob/b17ded92b56ba02b6b7eaba2e66a2b0510f27764/environment.yml
+  os: linux
+  framework: pytorch
+  version: 1.12.1
+  python: '3.7'
+  keep: [torchvision, plyfile, tqdm]
+  report: [submodules/diff-gaussian-rasterization, submodules/simple-knn]
+  whole: false
+- file: conda-stylegan3.yml
+  source: https://github.com/NVlabs/stylegan3/blob/c233a919a6faee6e36a316ddd4eddababad1adf9/environment.yml
+  os: linux
+  framework: pytorch
+  version: 1.9.1
+  keep: [click, pillow, scipy, requests, tqdm, matplotlib, imageio, imgui, glfw, pyopengl]
+  report: []
+- file: conda-openfold.yml
+  source: https://github.com/aqlaboratory/openfold/blob/ce0029e1199b65fd834fe822be50d936cfe57fd4/environment.yml
+  os: linux
+  framework: pytorch
+  version: '2.5'
+  python: '3.10'
+  keep: [pytorch-lightning, openmm, pdbfixer, biopython, modelcif, ml-collections, dm-tree, deepspeed, scipy]
+  pins: {deepspeed: 0.14.5, modelcif: '0.7'}
+  report: [dllogger, hhsuite]
+  whole: false
+- file: pyproject-nanochat/pyproject.toml
+  source: https://github.com/karpathy/nanochat/blob/92d63d4e8bb4df75c3b71618f31ddde2378b2bcd/pyproject.toml
+  os: linux
+  framework: pytorch
+  version: 2.9.1
+  keep: [wandb, pyarrow, tiktoken, rustbpe, filelock]
+  report: []
+  whole: true
+- file: pyproject-openpi/pyproject.toml
+  source: https://github.com/Physical-Intelligence/openpi/blob/15a9616a00943ada6c20a0f158e3adb39df2ccac/pyproject.toml
+  os: linux
+  framework: jax
+  version: 0.5.3
+  keep: [torch, flax, jaxtyping, einops, transformers, orbax-checkpoint, augmax, beartype, sentencepiece, tyro, ml-collections]
+  report: [lerobot, openpi-client]
+  whole: false
+- file: setupcfg-dalle-mini/setup.cfg
+  source: https://github.com/borisdayma/dalle-mini/blob/f0be4de610285a002052024a1e096126f9452cc4/setup.cfg
+  os: linux
+  framework: jax
+  version: 0.3.25
+  keep: [transformers, flax, einops, unidecode, ftfy, emoji, wandb]
+  report: []
+  locks: false
+- file: pixi-nerfstudio/pixi.toml
+  source: https://github.com/nerfstudio-project/nerfstudio/blob/50e0e3c70c775e89333256213363badbf074f29d/pixi.toml
+  os: linux
+  framework: pytorch
+  version: '2.2'
+  keep: [torchvision, pyarrow]
+  report: [nerfstudio]

@@ -36,7 +36,7 @@ def main() -> None:
 
     \b
     gpulab init        write a lab folder
-    gpulab import FILE make a stack of a requirements or conda file
+    gpulab import FILE make a stack of a project's file or folder
     gpulab check       judge its versions file
     gpulab report      see the fleet after a run
     gpulab doctor LOG  explain an error

@@ -6,14 +6,13 @@ from dataclasses import replace
 from functools import cache
 
 from conda_pypi.name_mapping import grayskull_pypi_mapping
-from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from gpulab.base.systems import OS, TITLES
 from gpulab.importing._entries import Entry, Listing, Notes
+from gpulab.importing._markers import PYTHONS, holds
 
-PYTHONS = [f"3.{minor}" for minor in range(5, 16)]
 # What conda-forge's table lacks, or has more than one answer for.
 _RENAMED = {
     "brotli-python": "brotli",
@@ -26,7 +25,10 @@ _RENAMED = {
     "python-lmdb": "lmdb",
     "pytorch-cpu": "torch",
     "pytorch-gpu": "torch",
+    "typing-extensions": "typing-extensions",
 }
+# PyPI's packages of these names only tell their users to take the other.
+_STUBS = {"sklearn": "scikit-learn", "skimage": "scikit-image"}
 _OF_CONDA = re.compile(
     r"_.*|anaconda(-.*)?|(ana)?conda(-(?!pack$|lock$).*)?|(micro)?mamba|libmambapy|menuinst|navigator-updater|pip"
     r"|mkl[-_](service|fft|random)|python[-_]abi|pytorch-mutex|cpuonly|(lib)?blas|mkl|(intel|llvm)-openmp|nomkl"
@@ -36,15 +38,12 @@ _ONLY_ON: dict[str, OS | None] = {
     **dict.fromkeys(("appnope", "pyobjc", "tensorflow-metal", "tensorflow-deps", "jax-metal")),
     **dict.fromkeys(("pywin32", "pypiwin32", "pywinpty", "wincertstore", "win-inet-pton", "comtypes"), "windows"),
 }
-_PLATFORMS = {
-    "linux": {"sys_platform": "linux", "platform_system": "Linux", "os_name": "posix", "platform_machine": "x86_64"},
-    "windows": {"sys_platform": "win32", "platform_system": "Windows", "os_name": "nt", "platform_machine": "AMD64"},
-}
 CUDA_PARTS = re.compile(
     r"cudatoolkit(-dev)?|cudnn|cuda|cuda-(?!python|core|bindings|pathfinder).*|pytorch-cuda|nccl|cupti"
     r"|lib(cu(blas|fft|file|rand|solver|sparse|dnn|dss)|npp|nvj).*"
-    r"|nvidia-(cublas|cuda-|cudnn|cufft|cufile|curand|cusolver|cusparse|nccl|nvjitlink|nvshmem|nvtx|nvvm).*"
+    r"|nvidia-(cublas|cuda-|cudnn(?!-frontend)|cufft|cufile|curand|cusolver|cusparse|nccl|nvjitlink|nvshmem|nvtx|nvvm).*"
 )
+_OPEN_CHANNELS = ("", "conda-forge", "defaults", "anaconda", "main", "pytorch")
 # Whether conda-forge's package of this name is a Python package. None if it has no such package.
 IsPython = Callable[[str], bool | None]
 
@@ -59,29 +58,27 @@ def pypi_name(conda_name: str) -> str:
     return canonicalize_name(_pypi_names().get(conda_name, conda_name))
 
 
-def applies(entry: Entry, os: OS, pythons: list[str]) -> bool:
-    """Whether the entry's marker holds with any of these Pythons."""
-    host = _PLATFORMS[os] | {"implementation_name": "cpython", "platform_python_implementation": "CPython"}
-    hosts = (host | {"python_version": each, "python_full_version": f"{each}.99"} for each in pythons)
-    try:
-        return entry.marker is None or any(map(entry.marker.evaluate, hosts))
-    except (UndefinedComparison, UndefinedEnvironmentName, KeyError, ValueError):
-        return False
-
-
 def relevant(listing: Listing, os: OS) -> list[Entry]:
-    """The entries without those of other systems and of conda itself."""
+    """The entries without those of other systems and Pythons, and of conda itself."""
+    asked = [each for each in listing.entries if each.name == "python" and holds(each.marker, os, PYTHONS)]
+    pythons = [python for python in PYTHONS if all(each.allows_python(python) for each in asked)] or PYTHONS
     kept = []
     for entry in listing.entries:
         name = canonicalize_name(entry.name)
-        if not applies(entry, os, PYTHONS):
-            listing.notes.drop(entry.line, f"Its marker leaves it out on {TITLES[os]}.")
+        if not holds(entry.marker, os, pythons):
+            where = "with the file's Python" if holds(entry.marker, os, PYTHONS) else f"on {TITLES[os]}"
+            listing.notes.drop(entry.line, f"Its marker leaves it out {where}.")
         elif _ONLY_ON.get("pyobjc" if name.startswith("pyobjc") else name, os) != os:
             listing.notes.drop(entry.line, f"It is for another system than {TITLES[os]}.")
-        elif name == "pip" or (entry.conda and name in ("setuptools", "wheel")):
+        elif name in ("pip", "pkg-resources") or (
+            entry.conda and name in ("setuptools", "wheel") and (listing.exported or not entry.specifier)
+        ):
             listing.notes.drop(entry.line, "Every stack has it.")
-        elif _OF_CONDA.fullmatch(entry.name):
+        elif _OF_CONDA.fullmatch(entry.name) and not entry.is_own:
             listing.notes.drop(entry.line, "It is a part of conda's own set-up, which the stack does not need.")
+        elif name in _STUBS:
+            listing.notes.change(entry.line, f"PyPI calls it {_STUBS[name]}.")
+            kept.append(replace(entry, name=_STUBS[name], specifier=SpecifierSet(), hashes=frozenset()))
         else:
             kept.append(entry)
     return kept
@@ -105,31 +102,49 @@ def from_conda(entries: list[Entry], listing: Listing, ask: IsPython) -> tuple[l
     for entry in entries:
         if not entry.conda:
             pypi.append(entry)
+        elif entry.index not in _OPEN_CHANNELS and ask(entry.name) is None and entry.name not in _pypi_names():
+            why = "conda-forge has no such package, and PyPI's of that name may be another."
+            listing.notes.lose(entry.line, f"{why} If Ubuntu has it, add it to 'system_packages'.")
         elif _is_python(entry, ask):
             name = canonicalize_name(_pypi_names().get(entry.name) or re.sub(r"-base$", "", entry.name))
             if name != canonicalize_name(entry.name):
                 listing.notes.change(entry.line, f"PyPI calls it {name}.")
-            pypi.append(replace(entry, name=name))
-        elif listing.exported or entry.build:
+            pypi.append(replace(entry, name=name, index=""))
+        elif listing.exported or re.fullmatch(r"\w*_[0-9]+|[0-9]+", entry.build):
             why = "It is no Python package, and wheels bring their own libraries."
             listing.notes.drop(entry.line, f"{why} If users need it, add it to 'conda_packages'.")
         else:
-            programs.append(entry)
+            programs.append(replace(entry, index=""))
     return pypi, programs
 
 
+def joined(same: list[Entry], notes: Notes) -> Entry:
+    """One entry for a package that several lines list.
+
+    pip installs after conda, so its version is the one that the environment had, unless conda's pin satisfied it.
+    """
+    of_pip = [each for each in same if not each.conda]
+
+    def rank(entry: Entry) -> tuple[bool, ...]:
+        is_replaced = entry.conda and not (entry.pin and all(each.allows(entry.pin) for each in of_pip))
+        is_series = ".*" in str(entry.specifier)
+        return not entry.is_own, is_replaced, not entry.release, is_series, not entry.specifier, entry.conda
+
+    first = min(same, key=rank)
+    for other in same:
+        if other.line == first.line:
+            pass
+        elif first.is_own or first.pin or (other.conda and not first.conda) or (first.marker and other.marker):
+            notes.drop(other.line, f"The package is also at {first.line}, which decides its version.")
+        else:
+            first = replace(first, specifier=SpecifierSet(str(first.specifier & other.specifier)))
+            notes.change(other.line, f"It is joined with {first.line}.")
+        first = replace(first, extras=first.extras | other.extras, index=first.index or other.index)
+    return first
+
+
 def once_each(entries: list[Entry], notes: Notes) -> Iterator[Entry]:
-    """pip installs after conda, so its version is the one that the environment had."""
-    by_name: dict[str, list[Entry]] = {}
+    by_name: dict[object, list[Entry]] = {}
     for entry in entries:
-        by_name.setdefault(entry.name, []).append(entry)
-    for name, same in by_name.items():
-        first = min(same, key=lambda each: (each.conda, not each.pin, not each.specifier))
-        for other in (each for each in same if each.line != first.line):
-            if not (other.conda or first.pin or other.marker):
-                first = replace(first, specifier=SpecifierSet(str(first.specifier & other.specifier)))
-                notes.change(other.line, f"It is joined with line {first.line.number}.")
-            else:
-                notes.drop(other.line, f"Line {first.line.number} lists {name} too, and decides its version.")
-            first = replace(first, extras=first.extras | other.extras)
-        yield first
+        by_name.setdefault(entry.name or entry.line, []).append(entry)
+    return (joined(same, notes) for same in by_name.values())

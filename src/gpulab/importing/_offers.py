@@ -1,6 +1,8 @@
 """Which versions of a package a host can install, by the package index's list of files."""
 
 import asyncio
+import re
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -18,12 +20,13 @@ from gpulab.base import version as dotted
 from gpulab.base.errors import GpulabError, NotOfferedError
 from gpulab.base.secrets import has_secret
 from gpulab.base.systems import OS, TITLES
-from gpulab.catalog import Catalog
 from gpulab.fetch import sources
 from gpulab.importing._entries import Entry, Notes
 from gpulab.lock.conda import REQUEST_SECONDS
 from gpulab.lock.pypi import best_wheel
 
+_SOURCES = (".tar.gz", ".zip", ".tar.bz2", ".tgz")
+_COMPILED = {"linux": re.compile(r"manylinux.*x86_64\.whl"), "windows": re.compile(r"win_amd64\.whl")}
 Files = list[DistributionPackage]
 ListFiles = Callable[[str], Files]
 
@@ -36,8 +39,8 @@ def _runs_on(file: DistributionPackage, python: str) -> bool:
 
 
 class Offers:
-    def __init__(self, names: Iterable[str], os: OS, catalog: Catalog, list_files: ListFiles | None = None) -> None:
-        self.os, self._from_source = os, catalog.source_packages
+    def __init__(self, names: Iterable[str], os: OS, list_files: ListFiles | None = None) -> None:
+        self.os = os
         self._list_files = list_files or sources.project_files
         names = sorted(set(names))
         with ThreadPoolExecutor(8) as pool:
@@ -52,43 +55,67 @@ class Offers:
                     found.setdefault(Version(file.version or ""), []).append(file)
         return dict(sorted(found.items(), reverse=True))
 
-    def installable(self, entry: Entry, python: str) -> Iterator[Version]:
-        """The versions that the entry allows, newest first. As with pip, only an exact pin gets a withdrawn file."""
+    def hashes(self, name: str) -> set[str]:
+        files = (each for release in self.releases.get(name, {}).values() for each in release)
+        return {each.digests["sha256"] for each in files if "sha256" in each.digests}
+
+    def _files(self, entry: Entry, python: str) -> Iterator[tuple[Version, list[str]]]:
+        """Of the versions that the entry allows, newest first. As with pip, only an exact pin gets a withdrawn file."""
         for version, files in self.releases[entry.name].items():
-            if entry.allows(version) and not version.local:
-                names = [
-                    each.filename for each in files if _runs_on(each, python) and (entry.pin or not each.is_yanked)
-                ]
-                has_source = entry.name in self._from_source and any(not name.endswith(".whl") for name in names)
-                if has_source or best_wheel(names, self.os, dotted.Version(python)):
-                    yield version
+            if not version.local and entry.specifier.contains(version, prereleases=True):
+                usable = (each for each in files if _runs_on(each, python) and (entry.pin or not each.is_yanked))
+                yield version, [each.filename for each in usable]
+
+    def with_wheel(self, entry: Entry, python: str) -> Iterator[Version]:
+        return (
+            each for each, names in self._files(entry, python) if best_wheel(names, self.os, dotted.Version(python))
+        )
+
+    def installable(self, entry: Entry, python: str) -> Iterator[Version]:
+        """With a wheel, or with a source archive to build one from."""
+        for version, names in self._files(entry, python):
+            if any(each.endswith(_SOURCES) for each in names) or best_wheel(names, self.os, dotted.Version(python)):
+                yield version
+
+    def is_compiled(self, entry: Entry) -> bool:
+        """Whether it has wheels for this system that are each for one Python."""
+        files = (
+            each for version, found in self.releases[entry.name].items() if entry.allows(version) for each in found
+        )
+        return any(_COMPILED[self.os].search(each.filename) for each in files)
 
     def has(self, entry: Entry, python: str) -> bool:
-        return any(self.installable(entry, python))
+        """Whether this Python serves it as well as any. A release with wheels seldom compiles for another one."""
+        return any((self.with_wheel if self.is_compiled(entry) else self.installable)(entry, python))
 
-    def nearest(self, entry: Entry, python: str, notes: Notes) -> Entry | None:
-        """The entry as it is, or at the nearest version that has a wheel, or None."""
+    def nearest(self, entry: Entry, python: str, notes: Notes, may_move: bool = True) -> Entry | None:
+        """The entry as it is, or at the nearest version that can be installed, or None."""
         if self.has(entry, python):
             return entry
-        where = f"for Python {python} on {TITLES[self.os]}"
-        usable = list(self.installable(replace(entry, specifier=SpecifierSet()), python))
-        usable = [each for each in usable if not each.is_prerelease] or usable
-        releases = self.releases[entry.name]
-        if usable:
-            wanted = max((each for each in releases if entry.allows(each)), default=None)
-            wanted = wanted or Version(".".join(map(str, entry.release or (0,))))
-            same_series = [each for each in usable if each.release[:2] == wanted.release[:2]] or usable
-            version = min((each for each in same_series if each > wanted), default=same_series[0])
-            notes.change(entry.line, f"The index has no wheel of that version {where}. The nearest is {version}.")
+        where, releases = f"for Python {python} on {TITLES[self.os]}", self.releases[entry.name]
+        wanted = max(filter(entry.allows, releases), default=None)
+        is_there, unpinned = wanted is not None, replace(entry, specifier=SpecifierSet())
+        wanted = wanted or Version(".".join(map(str, entry.release or (0,))))
+        usable = list(self.with_wheel(unpinned, python)) or list(self.installable(unpinned, python))
+        usable = [each for each in usable if not each.is_prerelease]
+        same_series = [each for each in usable if entry.keeps_series(str(each))]
+        if not same_series and any(self.installable(entry, python)):
+            return entry
+        # A package that never had a version near the wanted one is likely to be another of the same name.
+        if near := (same_series or usable if is_there else same_series if may_move else []):
+            version = min((each for each in near if each > wanted), default=near[0])
+            lacks = f"wheel of that version {where}" if is_there else "such version"
+            notes.change(entry.line, f"The index has no {lacks}. The nearest is {version}.", lost=not same_series)
             return replace(entry, specifier=SpecifierSet(f"=={version}"))
-        if not releases:
-            way = "For conda-forge's package, use 'conda_packages'." if entry.conda else "See 'wheels' and 'indexes'."
-            notes.drop(entry.line, f"The package index has no {entry.name}. {way}")
-        elif any(not each.filename.endswith(".whl") for files in releases.values() for each in files):
-            way = "To have it built, add it to 'packages'."
-            notes.drop(entry.line, f"No version of it has a wheel {where}. {way}")
+        way = "Check the spelling. A package of your own goes under 'wheels' or 'indexes'."
+        if is_there:
+            notes.lose(entry.line, f"No version of it can be installed {where}.")
+        elif releases:
+            notes.lose(entry.line, f"The package index has no such version of {entry.name}. {way}")
+        elif entry.name in sys.stdlib_module_names:
+            notes.drop(entry.line, "It is a part of Python.")
         else:
-            notes.drop(entry.line, f"No version of it has a wheel {where}.")
+            notes.lose(entry.line, f"The package index has no {entry.name}. {way}")
         return None
 
 

@@ -27,7 +27,7 @@ def listing(environment: Environment, os: OS) -> Listing:
         line = Line("", next(numbers), text)
         if name in environment.own_packages and not framework_of(name):
             why = "It was installed from a folder or an address, so the index's package of that name may be another."
-            found.notes.drop(line, f"{why} List its wheel under 'wheels', or its name under 'packages'.")
+            found.notes.lose(line, f"{why} Add its folder, its address or its name to 'packages'.")
         elif (entry := pip_line(line, text, found.notes)) and name == "torch" and environment.torch_cuda:
             entries.append(replace(entry, build=f"cuda{environment.torch_cuda}"))
         else:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 import yaml
@@ -14,15 +15,23 @@ from gpulab.versions_file import reader
 from gpulab.versions_file.model import VersionsFile
 
 
-def as_yaml(name: str, stack: Keys, indent: str = "  ", step: str = "  ") -> str:
+def as_comments(lines: Sequence[str], indent: str = "") -> str:
+    return "".join(f"{indent}# {line if line.isprintable() else ascii(line)[1:-1]}".rstrip() + "\n" for line in lines)
+
+
+def as_yaml(name: str, stack: Keys, indent: str = "  ", step: str = "  ", comments: Sequence[str] = ()) -> str:
     def word(text: str) -> str:
         is_plain = re.fullmatch(r"[A-Za-z][\w.=-]*", text) and isinstance(yaml.safe_load(text), str)
         return text if is_plain else json.dumps(text)
 
-    lines = [f"{word(name)}:"]
+    lines = [f"{word(name)}:", *as_comments(comments, step).splitlines()]
     for key, value in stack.items():
         if isinstance(value, str):
             lines.append(f"{step}{key}: {word(value)}")
+        elif isinstance(value, bool):
+            lines.append(f"{step}{key}: {json.dumps(value)}")
+        elif isinstance(value, dict):
+            lines += [f"{step}{key}:", *(f"{step}{step}{word(each)}: {word(url)}" for each, url in value.items())]
         elif key == "os":
             lines.append(f"{step}{key}: [{', '.join(value)}]")
         else:
@@ -52,7 +61,7 @@ def existing(path: Path, name: str) -> VersionsFile | None:
     return file
 
 
-def _inserted(text: str, file: VersionsFile, name: str, stack: Keys) -> str:
+def _inserted(text: str, file: VersionsFile, name: str, stack: Keys, comments: Sequence[str]) -> str:
     root = yaml.compose(text, yaml.SafeLoader)
     assert isinstance(root, yaml.MappingNode), "the file has been read as one"
     keys = {key.value.strip().lower(): (key, value) for key, value in root.value}
@@ -60,15 +69,16 @@ def _inserted(text: str, file: VersionsFile, name: str, stack: Keys) -> str:
     if not isinstance(stacks, yaml.MappingNode):  # It is empty.
         at, end = stacks.start_mark.index, stacks.end_mark.index
         rest, _, after = text[end:].partition("\n")
-        return f"{text[:at]}{rest}\n{as_yaml(name, stack, ' ' * (key.start_mark.column + 2))}{after}"
+        return f"{text[:at]}{rest}\n{as_yaml(name, stack, ' ' * (key.start_mark.column + 2), comments=comments)}{after}"
     if stacks.flow_style:
         at = text.index("{", stacks.start_mark.index) + 1
-        new = f"{json.dumps(name)}: {json.dumps(stack)}{', ' * bool(stacks.value)}"
+        above = f"\n{as_comments(comments, '  ')}  " if comments else ""
+        new = f"{above}{json.dumps(name)}: {json.dumps(stack)}{', ' * bool(stacks.value)}"
     else:
         column = stacks.value[0][0].start_mark.column
         # After the last line that is indented, since comments below it belong to the next key.
         at = max(line.end() for line in re.finditer(r"(?m)^ +\S.*\n", text[: stacks.end_mark.index]))
-        new = as_yaml(name, stack, " " * column, " " * (column - key.start_mark.column))
+        new = as_yaml(name, stack, " " * column, " " * (column - key.start_mark.column), comments)
     text = text[:at] + new + text[at:]
     # A file's only stack is its default. With a second one, it has to be named.
     if "default" not in keys and len(file.stacks) == 1:
@@ -78,14 +88,14 @@ def _inserted(text: str, file: VersionsFile, name: str, stack: Keys) -> str:
     return text
 
 
-def add(path: Path, name: str, stack: Keys) -> VersionsFile:
+def add(path: Path, name: str, stack: Keys, comments: Sequence[str] = ()) -> VersionsFile:
     old = existing(path, name)
     if old is None:
-        write_atomically(path, f"stacks:\n{as_yaml(name, stack)}")
+        write_atomically(path, f"stacks:\n{as_yaml(name, stack, comments=comments)}")
         return reader.load(path)
     by_hand = "Paste the printed stack under 'stacks'."
     try:
-        text = _inserted(read_text(path, reader.MAX_BYTES).text.removesuffix("\n") + "\n", old, name, stack)
+        text = _inserted(read_text(path, reader.MAX_BYTES).text.removesuffix("\n") + "\n", old, name, stack, comments)
         new = reader.parse(Decoded(text, guessed=False), path)
     except (yaml.YAMLError, KeyError, ValueError):
         raise InputError(f"{path} is laid out in a way that gpulab cannot add to.", by_hand) from None

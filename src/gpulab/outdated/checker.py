@@ -186,7 +186,7 @@ class Checker:
         def files_of(name: str) -> list[DistributionPackage]:
             return own_index(spec.indexes[name]).files(name) if name in spec.indexes else sources.project_files(name)
 
-        offers = Offers(indexed, os, self.lab.catalog, files_of)
+        offers = Offers(indexed, os, files_of)
         python = str(dotted.Version(entry.versions["python"]).series)
         newer, offered = {}, list[Version]()
         for name, locked in indexed.items():
