@@ -30,6 +30,7 @@ ln -s /proc/self/fd dev/fd
 ln -s fd/0 dev/stdin
 ln -s fd/1 dev/stdout
 ln -s fd/2 dev/stderr
+[ ! -d "$folder/shared-home" ] || mount --bind "$folder/shared-home/" home/student
 echo "127.0.0.1 localhost $name" >etc/hosts
 : >etc/resolv.conf
 

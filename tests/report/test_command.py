@@ -274,3 +274,18 @@ def test_wrong_usage(lab, arguments, words):
     done = report(*arguments)
     assert (done.exit_code, words in done.stderr) == (2, True)
     assert (lab / "versions.yml").read_text().startswith("# What")
+
+
+def test_every_view_but_the_csv_shows_who_keeps_old_builds(lab):
+    kept = [{"build": "env-1", "path": f"/home/{user}/<b>", "user": user, "bytes": 2_100_000_000} for user in "xy"]
+    with Run(lab, "prune") as run:
+        run.look("a", kept=kept[:1])
+        run.event("on_ok", "a", gpulab_host={"kept": kept})
+    assert "a env-1 2.1 GB x /home/x/<b> y /home/y/<b>" in " ".join(report().stdout.split())
+    assert as_json()["hosts"]["a"]["details"]["kept"] == kept
+    report("--html")
+    assert "/home/y/&lt;b&gt;" in (lab / "report.html").read_text()
+    with Run(lab, "prune") as run:
+        run.look("a", kept=kept)
+        run.event("on_ok", "a", gpulab_host={"kept": []})
+    assert "OLD BUILD" not in report().stdout

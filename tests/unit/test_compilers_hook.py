@@ -26,10 +26,11 @@ def test_pytorch_gets_the_stacks_compiler_unless_the_user_chose(tmp_path, module
         own.touch()
     settings = {"ROOT": str(tmp_path), "BUILD": str(own.parents[1]), "CUDA": "", "ENV": {}, "FRAMEWORK": "pytorch"}
     (tmp_path / "_gpulab_settings.py").write_text(f"globals().update({settings})")
-    (tmp_path / "_gpulab_startup.py").write_text(hooks.program("startup.py"))
+    for name, source in hooks.HOOKS.items():
+        (tmp_path / name).write_text(hooks.program(source))
     (tmp_path / "torch.py").touch()
     program = f"import os, _gpulab_startup; _gpulab_startup.start(); import {module}; print(os.environ['CC'])"
-    program += f"; assert os.environ['PATH'].endswith('env-1/bin') == {module == 'torch'}"
+    program += f"; assert {str(own.parent)!r} in os.get_exec_path()"
     variables = {"PATH": "/bin", "CC": users.format(root=tmp_path)}
     printed = subprocess.check_output([sys.executable, "-Bc", program], cwd=tmp_path, env=variables, text=True)
     assert printed.strip() == found.format(own=own)

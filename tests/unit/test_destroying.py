@@ -7,9 +7,11 @@ from datetime import timedelta
 
 import pytest
 
+import tiny_packages
 from gpulab.base.errors import GpulabError
 from gpulab.host.files import write_file
 from gpulab.plan import variables
+from gpulab.plan.rows import before_prune
 from gpulab.plan.upkeep import removal
 from tiny_host import PACKAGE, TinyHost, lab
 
@@ -172,3 +174,30 @@ def test_a_default_acl_above_the_root_opens_nothing(tmp_path, exists):
     tiny.run("site", lab())
     open_to_all = [path for path in tmp_path.rglob("*") if not path.is_symlink() and path.stat().st_mode & 0o022]
     assert open_to_all == [tiny.path / "personal"]
+
+
+def test_check_mode_tells_whose_environments_keep_a_build_and_what_that_takes(tiny):
+    extra = tiny_packages.wheel("extra", {"extra/data": "x" * 3_000_000})
+    tiny.run("site", lab(5, wheels=(extra,)))
+    build, venvs = tiny.live(), [tiny.venv(name, with_packages=True) for name in ("first", "second")]
+    (tiny.path / "personal" / f"{build}.00000000").write_text(str(venvs[0]))
+    for pin in (6, 7):
+        tiny.run("site", lab(pin))
+    (kept,) = tiny.seen(lab(7)).facts.kept
+    assert (kept["build"], kept["path"], kept["bytes"] // 10**6) == (build, str(venvs[0]), 3)
+    before, keep = tiny.builds(), tiny.plan("prune", lab(7)).keep_builds
+    (row,) = before_prune(tiny.on_host("prune_preview", keep=keep, everything=False, force=False))
+    assert (row["result"], tiny.builds()) == ("1 would be removed", before)
+    for text in (f"{build} is kept for", *(f"'{venv}' of " for venv in venvs), "That takes 3 MB."):
+        assert text in row["advice"]
+
+
+def test_a_build_that_only_an_environment_keeps_gets_the_current_hook(tiny):
+    hook = tiny.path / "builds" / tiny.live() / PACKAGE.replace("package.py", "_gpulab_startup.py")
+    (tiny.path / "personal" / f"{tiny.live()}.00000000").write_text(str(tiny.venv("mine", with_packages=True)))
+    for pin in (1, 2):
+        tiny.run("site", lab(pin))
+    current = hook.read_text()
+    hook.write_text("of an earlier release")
+    tiny.run("site", lab(2))
+    assert hook.read_text() == current

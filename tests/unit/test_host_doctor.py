@@ -11,7 +11,7 @@ from gpulab import instack
 from gpulab.instack.doctor import command, gpus, processes, python, report, shadows, variables
 from gpulab.plan.paths import Paths
 from gpulab.plan.site import plan_site
-from gpulab.plan.stacks import doctor_files
+from gpulab.plan.stacks import user_commands
 from helpers import after, host, working
 
 KNOWN = {"current": {"name": "current", "env": "env-1", "cuda": "cuda-1"}}
@@ -50,8 +50,8 @@ def seen(tmp_path, monkeypatch):
         "prefix": str(build),
         "build": str(build),
         "visible": None,
-        "path": [library, str(tmp_path / "local"), site],
-        "user_site": str(tmp_path / "local"),
+        "path": [library, str(tmp_path / "local"), site, str(tmp_path / "user")],
+        "user_site": str(tmp_path / "user"),
         "log": "",
         "cuda": touch(tmp_path / "root/cuda", "bin/cudnn64_8.dll"),
         "tensorflow": "2.22.0",
@@ -249,7 +249,7 @@ def test_a_crash_on_the_gpu_is_not_taken_for_a_failed_import(tmp_path, monkeypat
 
 
 def test_the_published_command_and_its_exit_status(tmp_path):
-    for path, text in doctor_files.files(Paths("linux", str(tmp_path)), "conda-1", []).items():
+    for path, text in user_commands.files(Paths("linux", str(tmp_path)), "conda-1", []).items():
         touch(tmp_path, path)
         Path(path).write_text(text)
     (tmp_path / "builds/conda-1/bin").mkdir(parents=True)
@@ -267,13 +267,14 @@ def test_a_changed_doctor_is_published_and_builds_nothing(monkeypatch, os, name)
     before = host(os, **working("580.142"))
     plan = plan_site(before)
     assert any(path.endswith(name) for path in plan.switches[-1]["files"])
-    monkeypatch.setattr(doctor_files, "files", lambda paths, conda, ignored: {"doctor": "newer"})
+    monkeypatch.setattr(user_commands, "files", lambda paths, conda, ignored: {"doctor": "newer"})
     plan = plan_site(after(before, plan))
     assert ([switch["name"] for switch in plan.switches], plan.files, plan.verifications) == (["_shared"], [], [])
 
 
 def test_the_programs_for_hosts_have_the_syntax_of_python_3_5():
-    for path in Path(instack.__file__).parent.rglob("*.py"):
+    """gpulab-env runs only on conda's Python."""
+    for path in (each for each in Path(instack.__file__).parent.rglob("*.py") if each.parent.name != "envs"):
         tree = ast.parse(path.read_text(encoding="ascii"), feature_version=(3, 5))
         assert not any(isinstance(node, ast.JoinedStr) for node in ast.walk(tree)), path
 

@@ -50,7 +50,9 @@ def test_every_part_of_a_wheel_has_its_place_and_its_row(built):
         [build / "bin/python", build / "bin/Tool"], env={"PYTHONPATH": build / SITE}, capture_output=True
     )
     assert (ran.stdout, (build / "bin/Tool").stat().st_mode & 0o777) == (b"ran\n", 0o755)
-    assert sorted(path.name.split(".")[0] for path in build.rglob("*.pyc")) == ["package", "plat", "pure"]
+    compiled = sorted(path.name.split(".")[0] for path in build.rglob("*.pyc"))
+    assert (compiled[-3:], "_gpulab_startup" in compiled) == (["package", "plat", "pure"], True)
+    assert all(name.startswith("_gpulab_") for name in compiled[:-3])
     rows = list(csv.reader((build / SITE / "Some_Tool-1.0.dist-info/RECORD").read_text().splitlines()))
     assert {"../../../share/a", "../../../include/python3.13/some_tool/a.h", "plat.py"} < {row[0] for row in rows}
     for name, digest, size in rows[:-1]:

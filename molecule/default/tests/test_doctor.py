@@ -1,6 +1,7 @@
 """gpulab-doctor, run by an unprivileged user, with each fault planted."""
 
 import json
+import re
 import subprocess
 from contextlib import contextmanager
 
@@ -74,12 +75,12 @@ def test_packages_that_shadow_the_stack():
         assert GPU.output("ls ~/planted").split() == ["keras.py", "lib"]
     finally:
         GPU.output("rm -r ~/planted ~/.local/lib")
-    assert found(result) == [("error", "shadowed-package")] * 3 + [("error", "tensorflow-broken")]
-    folder, path, local = (finding["message"] for finding in result["findings"][:3])
+    assert found(result) == [("error", "shadowed-package")] * 2 + [("warning", "unused-package")]
+    folder, path, local = (finding["message"] for finding in result["findings"])
     assert folder == "The current folder, /home/student/planted, shadows the stack's keras."
     assert path == "/home/student/planted/lib, on PYTHONPATH, shadows the stack's h5py."
     assert local.startswith("/home/student/.local/lib/")
-    assert local.endswith("shadows the stack's numpy.")
+    assert local.endswith("has your own numpy, and Python uses the stack's.")
 
 
 def test_stray_variables():
@@ -99,10 +100,31 @@ def test_who_holds_the_memory():
         holding(1024, r"exec -a $'train\e[2J' sleep 600") as job,
     ):
         result = doctor(ACTIVATE)
+        cards = GPU.output("gpulab-gpus")
+        assert GPU.login("gpulab-gpus --pick").returncode == 1
+    assert re.search(rf"deploy +14.6 GiB +idle kernel +pid {kernel} +since .* 5e1f\n", cards)
+    assert GPU.output("gpulab-gpus --pick") == "0"
     assert found(result) == [("error", "gpu-memory")]
     assert f"the notebook kernel 5e1f (pid {kernel}, deploy, 14.6 GiB)" in said(result)
     assert f"train?[2J (pid {job}, deploy, 1.0 GiB)" in said(result)
     assert "ask deploy to shut that kernel down" in said(result)
+
+
+def test_a_leftover_that_nvidia_smi_does_not_list():
+    planted = [GPU.path(each) for each in ("/var/lib/standin/gpu-full", "/dev/nvidia0", "/dev/nvidia-uvm")]
+    planted = [path for path in planted if not path.exists()]
+    for path in planted:
+        path.touch()
+    pid = GPU.output("sleep 600 3</dev/nvidia0 4</dev/nvidia-uvm </dev/null &>/dev/null & echo $!")
+    try:
+        assert re.search(rf"student +leftover +pid {pid} ", GPU.output("gpulab-gpus"))
+        assert "'sudo gpulab-gpus' shows" in GPU.output("gpulab-gpus", "deploy")
+        assert f"kill {pid}" in GPU.sudo("gpulab-gpus")
+        assert f"run 'kill {pid}'" in said(doctor("true"))
+    finally:
+        GPU.output(f"kill {pid}")
+        for path in planted:
+            path.unlink()
 
 
 def test_a_driver_that_does_not_answer():

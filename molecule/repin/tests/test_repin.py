@@ -106,7 +106,7 @@ def test_a_change_of_the_lock_ends_the_hold_and_a_downgrade_works():
 def test_drift_shows_in_check_mode_and_is_repaired():
     damaged = build()
     HOST.sudo(f"mkdir /tmp/extra; cd /tmp/extra; cp {PYTHON[:-10]}lib/python3.13/ensurepip/_bundled/pip-*.whl .")
-    HOST.sudo(f"{PYTHON} -m pip install --no-index --force-reinstall /tmp/extra/*.whl")
+    HOST.sudo(f"{PYTHON} -s -m pip install --break-system-packages --no-index --force-reinstall /tmp/extra/*.whl")
     LAB.site("--check").succeeded("main: repair (")
     HOST.sudo("truncate --size 0 /opt/gpulab/cuda/main/lib64/libcufft.so.11")
     LAB.site().succeeded("libcufft.so.11", "was changed", "main verified")

@@ -37,14 +37,17 @@ def trains(host, root="/opt/gpulab"):
     return host.login(f"{root}/envs/main/bin/python - <<'END'{TRAIN}END").returncode == 0
 
 
-def wheel(folder, name, code):
+def wheel(folder, name, code, version="1.0", needs=(), tag="py3-none-any", command=False):
     """Writes a wheel of one module, and gives its file's name."""
-    info, path = f"{name}-1.0.dist-info", folder / f"{name}-1.0-py3-none-any.whl"
+    info, path = f"{name}-{version}.dist-info", folder / f"{name}-{version}-{tag}.whl"
+    requirements = "".join(f"Requires-Dist: {each}\n" for each in needs)
     files = {
         f"{name}.py": code,
-        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n",
-        f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{requirements}",
+        f"{info}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n",
     }
+    if command:
+        files[f"{info}/entry_points.txt"] = f"[console_scripts]\n{name} = {name}:main\n"
     files[f"{info}/RECORD"] = "".join(f"{each},,\n" for each in [*files, f"{info}/RECORD"])
     with zipfile.ZipFile(path, "w") as archive:
         for each, text in files.items():

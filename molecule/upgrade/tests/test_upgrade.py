@@ -64,6 +64,9 @@ def test_site_builds_nothing_and_then_has_nothing_to_do(lab):
 def test_the_old_builds_get_what_is_new(lab):
     assert "tensorflow==1.2.1" in HOST.output("python-main -m pip freeze")
     assert HOST.output("conda activate main && ls /opt/gpulab/personal | grep -c shell-$$") == "1"
+    assert "gpulab-env adopt" in HOST.login("~/mine/bin/python -c pass").stderr
+    HOST.output("gpulab-env adopt ~/mine && ~/.gpulab/envs/mine/bin/pip list && gpulab-env remove mine")
+    assert "gpulab-env create" in HOST.login("conda create --name copy --clone main").stderr
 
 
 def test_a_copy_without_file_times_is_no_damage(lab):

@@ -37,6 +37,7 @@ def test_the_doctor_finds_a_shadow_a_stray_dll_and_who_holds_the_memory():
             r'set "PATH=%PATH%;C:\planted"',
             "call gpulab-doctor native --json",
             "echo status %ERRORLEVEL%",
+            "call gpulab-gpus",
             "exit /b 0",
         )
     finally:
@@ -47,6 +48,7 @@ def test_the_doctor_finds_a_shadow_a_stray_dll_and_who_holds_the_memory():
     messages = {finding["cause"]: finding["message"] for finding in result["findings"]}
     assert list(messages) == ["shadowed-package", "library-path", "gpu-memory"], result
     assert "status 1" in printed
+    assert re.search(r"job +pid 4242", printed)
     assert (result["python"]["stack"], result["tensorflow"]["gpus"]) == ("native", 1)
     assert result["gpus"][0]["suggested_fraction"] == 0.8
     assert r"C:\x\python.exe (pid 4242" in messages["gpu-memory"]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shutil
 from pathlib import Path
 
-from gpulab.host import needs, ownership, records
+from gpulab.host import kept, needs, ownership, records
 from gpulab.host.builds import damage, manifest
 from gpulab.host.root import FORMAT, Root
 from gpulab.host.steps import Params
@@ -24,13 +24,14 @@ def _builds(root: Root) -> Params:
     needed = needs.with_their_parts(root, [*needs.named(root), *needs.users(root)]) if unsealed else set()
     needed.update(build for build in unsealed if manifest.record_path(root, build, "hashes").exists())
     lost = {build: f"the manifest of {build} is gone" for build in unsealed if build in needed}
-    report = damage.report(root, found)
+    report, named = damage.report(root, found), needs.named(root)
     return {
         **report,
         "builds": {**lost, **report["builds"]},
         "unsealed": unsealed,
         "pruned": pruned,
-        "hooks": {build: each.hooks for build, each in found.items() if build.startswith("env-")},
+        "hooks": {build: each.hooks for build, each in found.items() if build.startswith(("env-", "conda-"))},
+        "kept": kept.by_environments(root, needs.registered(root, named), named),
         "stale_manifests": [build for build, each in found.items() if each.stale],
     }
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Iterable
+from typing import Collection, Iterable, NamedTuple
 
 from gpulab.host import ownership, records, venvs
 from gpulab.host.builds import manifest
@@ -21,19 +21,35 @@ def _noted(note: Path) -> str:
         return (file.read(4096) or b"").decode(errors="surrogateescape")
 
 
-def _described(root: Root, prefix: str, owned: Path) -> str:
-    owner = root.system.owner(owned)
-    return f"the environment '{shown(prefix)}'" + (owner and f" of {owner}")
+class Environment(NamedTuple):
+    build: str
+    path: str
+    owner: str  # Empty if it is not known.
+    remark: str = ""
+
+    def __str__(self) -> str:
+        return f"the environment '{shown(self.path)}'" + (self.owner and f" of {self.owner}") + self.remark
 
 
-def _environment(root: Root, note: Path) -> str:
+def _environment(root: Root, note: Path) -> Environment | None:
     prefix = _noted(note)
-    is_deleted = root.system.is_deleted(prefix, note)
+    is_deleted, found = root.system.is_deleted(prefix, note), Environment(note.stem, prefix, root.system.owner(note))
     if is_deleted is None:
-        return f"{_described(root, prefix, note)} (not found: if it is gone, delete {note})"
+        return found._replace(remark=f" (not found: if it is gone, delete {note})")
     venv = None if is_deleted else venvs.read(root, prefix)
     was_made_anew = venv and venv.build != note.stem
-    return "" if is_deleted or was_made_anew else _described(root, prefix, note)
+    return None if is_deleted or was_made_anew else found
+
+
+def registered(root: Root, but_on: Collection[str]) -> list[Environment]:
+    """Those that have left a note. No home folder is looked into for the notes of the builds in `but_on`."""
+    found = []
+    for note in entries(root.path / "personal"):
+        name = ownership.NOTE.fullmatch(note.name)
+        with suppress(OSError, ValueError):
+            if name and not name["pid"] and note.stem not in but_on and (each := _environment(root, note)):
+                found.append(each)
+    return found
 
 
 def notes(root: Root) -> dict[Path, str]:
@@ -44,7 +60,8 @@ def notes(root: Root) -> dict[Path, str]:
         if name and not note.is_dir():
             found[note] = ""
             with suppress(OSError, ValueError):
-                found[note] = root.system.shell(note, int(name["pid"])) if name["pid"] else _environment(root, note)
+                user = root.system.shell(note, int(name["pid"])) if name["pid"] else _environment(root, note)
+                found[note] = str(user or "")
     return found
 
 
@@ -54,16 +71,16 @@ def users(root: Root) -> dict[str, str]:
     return {**found, **root.system.builds_in_use(root)}
 
 
-def unregistered(root: Root, with_plain: bool) -> dict[str, str]:
-    """The same, for the environments that a search finds. A plain one needs only the Python, which a prune leaves."""
-    near, found = [], {}
+def unregistered(root: Root, with_plain: bool) -> list[Environment]:
+    """The environments that a search finds. A plain one needs only the Python, which a prune leaves."""
+    near, found = [], []
     for note in notes(root):
         with suppress(OSError, ValueError):
             near.append(root.system.resolve(os.path.dirname(_noted(note)) or "/home"))
     for venv in venvs.search(root, root.system.places(near)):
         with suppress(OSError):
             if venv.has_packages or with_plain:
-                found[venv.build] = _described(root, venv.path, Path(venv.path))
+                found.append(Environment(venv.build, venv.path, root.system.owner(Path(venv.path))))
     return found
 
 

@@ -27,6 +27,7 @@ OPERATIONS = {
     "probe": "probe:probe",
     "switch": "switch:switch",
     "prune": "prune:prune",
+    "prune_preview": "prune:preview",
     "survey": "linux.survey:act",
     "runfile": "linux.runfile:act",
     "apt_offers": "linux.apt_offers:act",

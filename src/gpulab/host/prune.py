@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from gpulab.host import files, needs, ownership, records, switch
+from gpulab.host import files, kept, needs, ownership, records, switch
 from gpulab.host.builds import deletion, manifest
 from gpulab.host.errors import StepError
 from gpulab.host.root import Root
@@ -17,14 +17,30 @@ def _require_records(root: Root) -> None:
         raise StepError(f"Nothing was removed, because {root.records / damaged[0]}.json cannot be read. Run site.yml.")
 
 
-def _users(root: Root, params: Params, builds: set[str]) -> dict[str, str]:
-    """Of these builds, those that are in use. The search is slow, so it is made only before an environment goes."""
+def _users(root: Root, params: Params, builds: set[str]) -> tuple[dict[str, str], list[needs.Environment]]:
+    """Of these builds, those in use, and the environments on them. The search is slow, so it waits for an old build."""
     if params["force"]:
-        return {}
-    found = needs.users(root)
-    if any(build.startswith("env-") for build in builds - {*found, *params["keep"]}):
-        found = {**needs.unregistered(root, with_plain=params["everything"]), **found}
-    return {build: user for build, user in found.items() if build in builds}
+        return {}, []
+    environments = needs.registered(root, params["keep"])
+    if any(build.startswith("env-") for build in builds - {*params["keep"]}):
+        environments = needs.unregistered(root, with_plain=params["everything"]) + environments
+    found = {**{each.build: str(each) for each in environments}, **needs.users(root)}
+    return {build: user for build, user in found.items() if build in builds}, environments
+
+
+def _spared(root: Root, users: dict[str, str], environments: list[needs.Environment], named: set[str]) -> Params:
+    return {
+        "spared": {build: user for build, user in users.items() if build not in named},
+        "kept": kept.by_environments(root, environments, named),
+    }
+
+
+def preview(root: Root, params: Params) -> Params:
+    """For check mode: what a prune would remove and spare. It changes nothing."""
+    present, named = set(ownership.builds(root)) - set(manifest.pruned_builds(root)), set(params["keep"])
+    users, environments = _users(root, params, present)
+    removed = sorted(present - needs.with_their_parts(root, [*named, *users]))
+    return {"removed": removed, **_spared(root, users, environments, named)}
 
 
 def prune(root: Root, params: Params) -> Params:
@@ -32,7 +48,7 @@ def prune(root: Root, params: Params) -> Params:
     with root.step():
         _require_records(root)
         everything, present, pruned = params["everything"], ownership.builds(root), manifest.pruned_builds(root)
-        users = _users(root, params, set(present) - set([] if everything else pruned))
+        users, environments = _users(root, params, set(present) - set([] if everything else pruned))
         if everything and users:
             raise StepError(
                 f"Nothing was removed, because stacks are in use by {', '.join(sorted(set(users.values())))}. "
@@ -60,6 +76,6 @@ def prune(root: Root, params: Params) -> Params:
         "changed": bool(removed or freed or params["withdraw"] or everything),
         "removed": removed,
         "freed": freed,
-        "spared": {build: user for build, user in users.items() if build not in named},
+        **_spared(root, users, environments, named),
         "left": left[:1000],
     }

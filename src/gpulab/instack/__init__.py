@@ -2,3 +2,4 @@
 
 LIBRARY_FOLDER = {"linux": "lib64", "windows": "bin"}  # Inside a stack's CUDA folder.
 IGNORED_CARDS = "share/gpulab_doctor/ignored-cards.txt"  # In the root. It has a bus address on each line.
+GUIDE = "share/guide.txt"  # In the root.

@@ -87,6 +87,7 @@ class HostFacts:
     store: list[str] = field(default_factory=list)  # The keys of the packages that the host has.
     origins: str = ""  # JSON: see origins.py.
     pruned: list[str] = field(default_factory=list)  # Builds of which only a Python or users' files are left.
+    kept: list[Record] = field(default_factory=list)  # Users' environments on old builds: see host/kept.py.
     unsealed: list[str] = field(default_factory=list)  # Builds with no manifest.
     stale_manifests: list[str] = field(default_factory=list)  # Of intact builds: with old file times, or no hashes.
     names: dict[str, str] = field(default_factory=dict)  # The build that each stack's name really leads to.

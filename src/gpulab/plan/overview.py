@@ -27,6 +27,7 @@ def describe(host: Host) -> dict[str, Any]:
         "driver": str(facts.smi.driver or ""),
         "gpus": gpus or [{"name": gpu.name, "used_mib": None, "total_mib": None} for gpu in facts.gpus(host.catalog)],
         "jobs": [{"user": "", "mib": None, **job} for job in facts.compute_jobs],
+        "kept": facts.kept,
         "live": {stack["name"]: _failure(host, stack) for stack in host.live_stacks},
     }
 

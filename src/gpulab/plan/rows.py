@@ -38,8 +38,24 @@ def after_switch(step: SwitchStep, result: Params) -> list[Row]:
     return [shown | {key: stack[key] for key in ("versions", "variant") if key in stack}]
 
 
+def _why_spared(result: Params) -> list[str]:
+    notes = []
+    for build, user in sorted(result["spared"].items()):
+        kept = [each for each in result["kept"] if each["build"] == build]
+        paths = ((f"'{each['path']}'", each["user"] and f" of {each['user']}") for each in kept)
+        others = [path + owner for path, owner in paths if path not in user]
+        more = [f"{len(others) - _MOST_NAMED} more"] * (len(others) > _MOST_NAMED)
+        notes.append(f"{build} is kept for {listed([user, *others[:_MOST_NAMED], *more])}.")
+        notes += [f"That takes {size(each['bytes'])}." for each in kept[:1]]
+    return notes + ["An environment's owner moves it with gpulab-env."] * bool(result["kept"])
+
+
+def before_prune(preview: Params) -> list[Row]:
+    return [row("(builds)", f"{len(preview['removed'])} would be removed", " ".join(_why_spared(preview)))]
+
+
 def after_prune(withdrawn: list[str], result: Params) -> list[Row]:
-    notes = [f"{build} is kept for {user}." for build, user in sorted(result["spared"].items())]
+    notes = _why_spared(result)
     if left := result["left"]:
         more = [f"{len(left) - _MOST_NAMED} more"] * (len(left) > _MOST_NAMED)
         notes.append(f"Not in gpulab's records, and left in place: {listed(left[:_MOST_NAMED] + more)}.")

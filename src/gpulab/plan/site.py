@@ -55,6 +55,7 @@ def plan_site(host: Host, verify_again: bool = False) -> Plan:
     plan.rows += [row(name, "skipped", reason, "skipped") for name, reason in choice.skipped.items()]
     system_packages.add(host, plan, choice.stacks)
     _add_other_repairs(host, plan)
+    builder.refresh_unnamed()
     if stacks:
         _add_shared(host, plan, builder, stacks, driver)
     if (builder.uses_nvidia or driver.action == "install") and "nvidia" not in host.file.accept_licenses:

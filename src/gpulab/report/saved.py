@@ -35,6 +35,16 @@ class Job:
 
 
 @dataclass(frozen=True)
+class Kept:
+    """A user's environment on a build that no stack needs any more."""
+
+    build: str
+    path: str
+    user: str
+    bytes: Annotated[int, Field(ge=0, lt=2**60)]  # What pruning the build would free.
+
+
+@dataclass(frozen=True)
 class Details:
     """The host's system and GPUs, as a run last saw them."""
 
@@ -44,6 +54,7 @@ class Details:
     driver: str = ""
     gpus: tuple[Gpu, ...] = ()
     jobs: tuple[Job, ...] = ()
+    kept: Annotated[tuple[Kept, ...], Field(exclude_if=lambda each: not each)] = ()
 
 
 @dataclass(frozen=True)

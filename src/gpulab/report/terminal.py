@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from gpulab.report import _surveys, words
 from gpulab.report.saved import Device, Row
 from gpulab.report.summary import table
-from gpulab.report.view import NO_FIGURE, STATUSES, Fleet, Host, not_measured
+from gpulab.report.view import HOW_TO_MOVE, NO_FIGURE, STATUSES, Fleet, Host, not_measured
 from gpulab.survey._model import Survey
 
 _BAR = 20
@@ -21,6 +21,7 @@ def render(fleet: Fleet, width: int) -> str:
         _hosts(fleet, width),
         _gpus(fleet, width),
         _jobs(fleet, width),
+        _old_builds(fleet, width),
         _benchmark(fleet, width),
         *(_survey(survey, fleet, width) for survey in fleet.surveys),
         _after_surveys(fleet),
@@ -92,6 +93,15 @@ def _jobs(fleet: Fleet, width: int) -> list[str]:
     ]
     on_windows = any(host.jobs and host.details and host.details.os == "windows" for host in fleet.hosts)
     return table(["HOST", "USER", "GPU MEMORY", "PID", "PROCESS"], rows, width) + [NO_FIGURE] * on_windows
+
+
+def _old_builds(fleet: Fleet, width: int) -> list[str]:
+    rows = [
+        [*([""] * 3 if index else [old.host, old.build, old.disk]), each.user or "?", each.path]
+        for old in fleet.old_builds
+        for index, each in enumerate(old.environments)
+    ]
+    return table(["HOST", "OLD BUILD", "DISK", "KEPT BY", "ENVIRONMENT"], rows, width) + [HOW_TO_MOVE] * bool(rows)
 
 
 def _benchmark(fleet: Fleet, width: int) -> list[str]:

@@ -20,7 +20,7 @@ def updated(old: HostResult, run: HostRun, purpose: str, now: datetime) -> HostR
     benchmarks = {each["stack"]: each for each in data["benchmarks"]}
     data["benchmarks"] = list((benchmarks | {name: each | at for name, each in run.benchmarks.items()}).values())
     if run.look:
-        data["details"] = run.look | at
+        data["details"] = run.look | {"kept": run.about.get("kept", [])} | at  # A prune searches, and so finds more.
         data["unreachable_since"] = None  # If it was lost again, that is a new absence.
     data["unreachable_since"] = (data["unreachable_since"] or at["at"]) if run.unreachable else None
     if file := run.about.get("versions_file"):

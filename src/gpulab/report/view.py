@@ -8,7 +8,8 @@ from datetime import datetime, timedelta
 from functools import cached_property
 
 from gpulab.base.errors import GpulabError
-from gpulab.report.saved import WHOLE_HOST, Benchmark, Device, HostResult, Job, Row
+from gpulab.base.text import size
+from gpulab.report.saved import WHOLE_HOST, Benchmark, Device, HostResult, Job, Kept, Row
 from gpulab.report.words import SWITCH_ON, is_ahead, printable
 from gpulab.survey._model import Survey
 
@@ -25,6 +26,7 @@ STATUSES = {
 }
 OLD = timedelta(days=7)
 NO_FIGURE = "Windows gives no per-process figure."
+HOW_TO_MOVE = "Their owners move them with gpulab-env upgrade, or gpulab-env adopt. Then prune.yml frees the disk."
 _RANK = {status: rank for rank, status in enumerate(STATUSES)}
 
 
@@ -97,6 +99,18 @@ class Timing:
 
 
 @dataclass(frozen=True)
+class OldBuild:
+    host: str
+    build: str
+    bytes: int
+    environments: tuple[Kept, ...]
+
+    @property
+    def disk(self) -> str:
+        return size(self.bytes)
+
+
+@dataclass(frozen=True)
 class Fleet:
     now: datetime
     hosts: list[Host]
@@ -145,6 +159,16 @@ class Fleet:
                     groups[row.state, stack, row.result, row.advice, row.drift].append(host)
         found = [Problem(*key, tuple(hosts)) for key, hosts in groups.items()]
         return sorted(found, key=lambda problem: (_RANK[problem.state], -len(problem.hosts)))
+
+    @cached_property
+    def old_builds(self) -> list[OldBuild]:
+        """The costliest first."""
+        groups: defaultdict[tuple[str, str, int], list[Kept]] = defaultdict(list)
+        for host in self.hosts:
+            for each in host.details.kept if host.details else ():
+                groups[host.host, each.build, each.bytes].append(each)
+        found = [OldBuild(*key, tuple(environments)) for key, environments in groups.items()]
+        return sorted(found, key=lambda old: (-old.bytes, _natural(old.host)))
 
     @cached_property
     def timings(self) -> list[Timing]:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 from gpulab.host import files
 from gpulab.host.builds.layout import Layout, Linked, linked
-from gpulab.host.builds.prefix import Prefix
+from gpulab.host.builds.prefix import Prefix, python_of
 from gpulab.host.commands import execute, worker_count
+from gpulab.host.errors import StepError
 from gpulab.host.root import Root
 from gpulab.host.store import entries
 
@@ -92,3 +94,14 @@ def layouts(
         for key in packages
         if key in have
     }
+
+
+def of_hooks(root: Root, build: str) -> list[str]:
+    """Users cannot write it, so every start of their Python would compile the hooks. Returns the files' names."""
+    folder = root.build(build)
+    site = "Lib/site-packages" if root.system.windows else "lib/python*/site-packages"
+    if sources := [str(path) for path in folder.glob(f"{site}/_gpulab_*.py")]:
+        with root.scratch() as scratch, suppress(StepError, OSError):  # They work without it.
+            command = [python_of(root, build), "-I", "-B", "-S", "-m", "py_compile", *sources]
+            execute("Compiling", command, scratch, root.system.process_options(scratch, folder, root.lock))
+    return [path.relative_to(folder).as_posix() for path in folder.glob(f"{site}/__pycache__/_gpulab_*.pyc")]

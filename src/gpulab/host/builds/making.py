@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gpulab.host import files
 from gpulab.host.builds import conda, manifest
+from gpulab.host.builds.bytecode import of_hooks
 from gpulab.host.builds.contents import Contents
 from gpulab.host.builds.layout import Layout, Linked, Symlink, place, sha256_of
 from gpulab.host.errors import StepError
@@ -58,7 +59,7 @@ def _seal(root: Root, contents: Contents, layout: Layout, bytecode: Layout) -> N
     # What a package's script has written cannot be put back by itself.
     extras = [name for name in listing if not is_from_layout(name) and not name.endswith("/")]
     manifest.write_recipe(root, build, {"recipe": contents.recipe, "entries": contents.keys, "extras": extras})
-    manifest.seal(root, build, contents.recipe["uses"], listing, hashes, list(bytecode))
+    manifest.seal(root, build, contents.recipe["uses"], listing, hashes, [*bytecode, *of_hooks(root, build)])
 
 
 def _finish(root: Root, contents: Contents, is_on_disk: bool) -> None:

@@ -16,7 +16,10 @@ from gpulab.host.root import FORMAT, Root, read_json
 from gpulab.host.steps import Params, Texts
 
 # gpulab updates these in place, so a change to one is no damage.
-HOOK = re.compile(r"(.*/site-packages/(_gpulab_(?!settings)\w+\.py|gpulab\.pth)|etc/conda/\w+\.d/gpulab\.\w+)")
+HOOK = re.compile(
+    r".*/site-packages/(_gpulab_(?!settings)\w+\.py|gpulab\.pth)|(etc/conda/\w+|condarc)\.d/gpulab\.\w+"
+    r"|[lL]ib(/python[0-9.]+)?/EXTERNALLY-MANAGED"
+)
 # With this file, `pip freeze` prints the path that a package was installed from, in place of its version.
 _ORIGIN = ".dist-info/direct_url.json"
 
@@ -158,10 +161,11 @@ def inspect(root: Root, build: str) -> Inspection:
     except (OSError, ValueError, TypeError, RecursionError):
         return unreadable
     # A hook with an unusual mode is written anew.
-    own = [name for name in found if "gpulab" in name and HOOK.fullmatch(name) and found[name].count(" ") == 1]
+    own = [name for name in found if "gpulab" in name or name.endswith("MANAGED")]
+    own = [name for name in own if HOOK.fullmatch(name) and found[name].count(" ") == 1]
     hooks = {name: files.sha256(files.inside(root.build(build), name)) for name in own}
     if root.system.windows:  # An old conda package makes the folder "lib".
-        hooks = {name[0].upper() + name[1:]: each for name, each in hooks.items()}
+        hooks = {re.sub("^lib/", "Lib/", name): each for name, each in hooks.items()}
     differing = (
         {name for name, _ in found.items() ^ recorded.items() if not may_change(name)} if found != recorded else set()
     )

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from gpulab.host import files, probe
 from gpulab.host.builds import damage, manifest
+from gpulab.host.builds.bytecode import of_hooks
 from gpulab.host.builds.contents import Contents
 from gpulab.host.builds.layout import Written, place
 from gpulab.host.errors import StepError, shown
@@ -179,6 +180,7 @@ def refresh(root: Root, params: Params) -> Params:
         for name, text in params["files"].items():
             files.write_file(root.build(build) / name, text)
         _restore_times(root, build, list(found.touched))
+        root.system.flush(root.build(build), of_hooks(root, build))
         if found.stale and manifest.inspect(root, build).stale:
             # The old hashes stay, so that damage which has not been seen yet does not become the record.
             listing, known = root.system.listing(root.build(build), True), manifest.recorded_hashes(root, build)

@@ -3,9 +3,8 @@
 import argparse
 import os
 import shutil
-import sys
 
-from .. import IGNORED_CARDS, frameworks
+from .. import frameworks
 from . import gpus, packages, python, report, shadows, variables
 from .common import ERROR, WINDOWS, Finding
 
@@ -29,6 +28,7 @@ def diagnose(root: str, known: "Dict[str, Json]", seen: "Json", cards: "List[Jso
 
     found = list(python.environment_findings(seen, known))
     found += shadows.findings(seen, _current_folder(), os.environ.get("PYTHONPATH", ""))
+    found += shadows.own_package_findings(seen, known.get(python.stack_name(seen, known) or "", {}))
     if needs_gpu:
         found += gpus.driver_findings(complaint)
         found += variables.visibility_findings(visible, cards, seen.get("stacks_visible"))
@@ -50,17 +50,9 @@ def _current_folder() -> str:
         return os.devnull
 
 
-def _ignored_cards(root: str) -> "List[str]":
-    try:
-        with open(os.path.join(root, IGNORED_CARDS)) as stream:
-            return stream.read().split()
-    except OSError:
-        return []
-
-
 def examine(root: str, known: "Dict[str, Json]", executable: "Optional[str]") -> "Json":
     # First, so that the doctor's own framework is not among the holders.
-    cards, complaint = gpus.look(_ignored_cards(root))
+    cards, complaint = gpus.look(gpus.ignored_cards(root))
     seen = python.look(executable) if executable else {}
     name = python.framework(seen)
     if seen.get("build") and name in seen:
@@ -98,6 +90,5 @@ def main(root: str, arguments: "Optional[List[str]]" = None) -> int:
         return 130
     width = shutil.get_terminal_size((120, 24)).columns
     text = report.as_json(result) if options.json else report.as_text(result, max(width - 1, 40))
-    encoding = sys.stdout.encoding or "ascii"
-    print(text.encode(encoding, "replace").decode(encoding))
+    report.show(text)
     return 0 if result["ok"] else 1

@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 
-from .. import smi
+from .. import IGNORED_CARDS, smi
 from . import processes
 from .common import ASK_FOR_REPAIR, ERROR, WARNING, WINDOWS, Finding, last_words, run, some
 
@@ -16,6 +16,10 @@ if MYPY:
     Json = Dict[str, Any]
 
 SPARE_MIB = 200  # The context lies outside a framework's fraction.
+ASK_FOR_LEFTOVERS = (
+    "It may be a desktop, a job in a container, or what is left of another user's job. "
+    "'sudo gpulab-gpus' shows every user's leftovers."
+)
 _CARDS = ["uuid", "driver_version", "memory.total", "memory.free", "name"]
 _HOLDERS = ["gpu_uuid", "pid", "used_memory", "process_name"]
 # Windows lists the desktop's own processes among those that use the GPU.
@@ -54,6 +58,34 @@ def parse(cards: str, programs: str) -> "List[Json]":
     return gpus
 
 
+def ignored_cards(root: str) -> "List[str]":
+    try:
+        with open(os.path.join(root, IGNORED_CARDS)) as stream:
+            return stream.read().split()
+    except OSError:
+        return []
+
+
+def unexplained_mib(gpu: "Json") -> int:
+    """The memory in use that no listed process has. It is 0 where that is little, or cannot be told."""
+    figures = [holder["mib"] for holder in gpu["processes"] if not holder.get("leftover")]
+    if None in figures + [gpu["total_mib"], gpu["free_mib"]] or WINDOWS:
+        return 0
+    rest = gpu["total_mib"] - gpu["free_mib"] - sum(figures)
+    # The driver reserves a part of each card, and a desktop takes some.
+    return int(rest) if rest > max(smi.NEEDED_MIB, gpu["total_mib"] // 40) else 0
+
+
+def _add_leftovers(gpus: "List[Json]", addresses: "Dict[str, str]") -> None:
+    """When a job is killed, its forked workers keep its memory, and nvidia-smi lists none of them."""
+    listed = {holder["pid"] for gpu in gpus for holder in gpu["processes"]}
+    for gpu in filter(unexplained_mib, gpus):
+        device = processes.device_of(_address(addresses.get(gpu["uuid"], "")), gpu["index"])
+        gpu["processes"] += [
+            {"pid": pid, "mib": None, "name": "", "leftover": True} for pid in processes.holding(device, listed)
+        ]
+
+
 def _address(text: str) -> str:
     """nvidia-smi writes the domain with four digits or with eight."""
     return text.lower()[-len("0000:00:00.0") :]
@@ -75,13 +107,14 @@ def look(ignored: "Sequence[str]" = ()) -> "Tuple[List[Json], str]":
     if not uuids:
         return [], "nvidia-smi is not installed" if first["status"] is None else complaint
     gpus = parse(done["output"], smi.query(ask, program, "compute-apps", _HOLDERS, uuids if lost else [])["output"])
-    processes.describe([holder for gpu in gpus for holder in gpu["processes"]])
-    addresses = smi.column(ask, program, "pci.bus_id", uuids) if ignored else {}
+    addresses = smi.column(ask, program, "pci.bus_id", uuids) if ignored or any(map(unexplained_mib, gpus)) else {}
     modes = smi.column(ask, program, "mig.mode.current", uuids) if len(gpus) > 1 else {}
     for gpu in gpus:
         gpu["ignored"] = _address(addresses.get(gpu["uuid"], "")) in ignored
         gpu["mig"] = modes.get(gpu["uuid"]) == "Enabled"
         gpu["index"] = int(answering[gpu["uuid"]]) if lost else gpu["index"]
+    _add_leftovers(gpus, addresses)
+    processes.describe([holder for gpu in gpus for holder in gpu["processes"]])
     # nvidia-smi may name a lost card only by its index, so those are counted.
     excused = 0 < lost <= len(ignored) - sum(gpu["ignored"] for gpu in gpus)
     return gpus, complaint if first["status"] and not excused else ""
@@ -108,15 +141,19 @@ def gib(mib: int) -> str:
 def _holder(holder: "Json") -> str:
     what = "the notebook kernel %s" % holder["kernel"] if holder["kernel"] else holder["name"]
     figure = "" if holder["mib"] is None else ", %s" % gib(holder["mib"])
+    figure += ", left over: nvidia-smi does not list it" * holder.get("leftover", False)
     return "%s (pid %d, %s%s)" % (what, holder["pid"], holder["user"] or "owner unknown", figure)
 
 
 def _way_out(gpu: "Json", windows: bool) -> str:
     first = gpu["processes"][0] if gpu["processes"] else None
     if first is None:
-        fix = "Ask the administrator what is running: it may be a desktop, or a job in a container."
+        fix = ASK_FOR_LEFTOVERS
     else:
         end = ("taskkill /pid %d /f" if windows else "kill %d") % first["pid"]
+        leftovers = [str(each["pid"]) for each in gpu["processes"] if each.get("leftover") and each["own"]]
+        if leftovers:
+            return "To free what is left of your ended job, run 'kill %s'." % " ".join(leftovers)
         action = "shut that kernel down in Jupyter (closing its tab does not)" if first["kernel"] else "run '%s'" % end
         who = "you can" if first["own"] else "ask %s to" % (first["user"] or "its owner")
         fix = "If pid %d is no longer needed, %s %s." % (first["pid"], who, action)

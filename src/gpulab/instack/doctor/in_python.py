@@ -41,6 +41,8 @@ def look_at_python() -> "Dict[str, Any]":
         "prefix": sys.prefix,
         "path": sys.path,
         "user_site": getattr(site, "USER_SITE", None) or "",
+        "managed": "_gpulab_venv" in sys.modules
+        and "gpulab-stack" in sys.modules["_gpulab_names"].configuration(sys.prefix),
         "visible": os.environ.get("CUDA_VISIBLE_DEVICES"),
         "stacks_visible": getattr(settings, "ENV", {}).get("CUDA_VISIBLE_DEVICES"),
         "build": getattr(settings, "BUILD", ""),

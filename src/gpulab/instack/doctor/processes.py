@@ -4,12 +4,14 @@ import csv
 import os
 import re
 import sys
+import time
+from contextlib import suppress
 
-from .common import run
+from .common import names_in, run
 
 MYPY = False
 if MYPY:
-    from typing import Any, Dict, List
+    from typing import Any, Dict, List, Optional, Set
 
     Json = Dict[str, Any]
 
@@ -21,10 +23,13 @@ def describe(holders: "List[Json]") -> None:
         for holder in holders:
             holder.update(from_proc("/proc/%d" % holder["pid"]))
     elif holders:
+        from . import windows_processes
+
         owners = owners_in(run(["tasklist", "/v", "/fo", "csv", "/nh"], 60)[1])
         for holder in holders:
             user = owners.get(holder["pid"], "")
             holder.update(user=user, own=user.rpartition("\\")[2].lower() == os.environ.get("USERNAME", "?").lower())
+            holder["kernel"] = kernel_name(windows_processes.command_line(holder["pid"]).split(), [])
 
 
 def owners_in(tasklist: str) -> "Dict[int, str]":
@@ -70,3 +75,49 @@ def kernel_name(command: "List[str]", environment: "List[str]") -> str:
     notebooks = [each.partition("=")[2] for each in environment if each.startswith("JPY_SESSION_NAME=")]
     ids = re.findall(r"kernel-([\w-]+)\.json", " ".join(command))
     return next(filter(None, [os.path.basename(each) for each in notebooks] + ids), "with no name")
+
+
+def _status(pid: int, proc: str) -> "List[str]":
+    """The fields of its stat file, from the third on."""
+    return _words("%s/%d/stat" % (proc, pid))[0].rpartition(") ")[2].split()
+
+
+def times(pid: int, proc: str = "/proc") -> "Optional[Dict[str, float]]":
+    """When it `started`, and the `processor` seconds that it has used. None if it cannot be seen."""
+    if sys.platform == "win32":
+        from . import windows_processes
+
+        return windows_processes.times(pid)
+    fields, ticks = _status(pid, proc), os.sysconf("SC_CLK_TCK")
+    if not fields:
+        return None
+    boot = time.time() - float(_words(proc + "/uptime")[0].split()[0])
+    return {"started": boot + int(fields[19]) / ticks, "processor": (int(fields[11]) + int(fields[12])) / ticks}
+
+
+def device_of(address: str, index: int, proc: str = "/proc") -> str:
+    """A card's number in /dev need not be its index in nvidia-smi."""
+    found = re.search(r"Device Minor:\s*(\d+)", _words("%s/driver/nvidia/gpus/%s/information" % (proc, address))[0])
+    return "/dev/nvidia%s" % (found.group(1) if found else index)
+
+
+def _descends_from(pid: int, ancestors: "Set[int]", proc: str) -> bool:
+    while pid > 1 and pid not in ancestors:
+        pid = int((_status(pid, proc) or ["", "0"])[1])
+    return pid in ancestors
+
+
+def holding(device: str, listed: "Set[int]", proc: str = "/proc") -> "List[int]":
+    """The CUDA programs that have a card open, and belong to no listed job. Only root sees those of other users."""
+    found = []
+    for pid in sorted(map(int, filter(str.isdigit, names_in(proc)))):
+        folder, opened = "%s/%d/fd" % (proc, pid), set()
+        for name in names_in(folder):
+            with suppress(OSError):
+                opened.add(os.readlink(os.path.join(folder, name)))
+        if device in opened and not _descends_from(pid, listed, proc):
+            name = _words("%s/%d/comm" % (proc, pid))[0].strip()
+            # A desktop does not open nvidia-uvm. NVIDIA's own services do.
+            computes = "/dev/nvidia-uvm" in opened or name.startswith("python")
+            found += [pid] * (computes and not name.startswith(("nv-", "nvidia-", "dcgm-")))
+    return found

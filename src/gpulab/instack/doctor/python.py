@@ -25,16 +25,17 @@ _FABRIC_NOT_READY = re.compile(r"[Ee]rror:? 802\b|CUDA_ERROR_SYSTEM_NOT_READY|sy
 
 
 def stacks(root: str) -> "Dict[str, Json]":
-    """The host's stacks by name, from gpulab's records."""
+    """The host's stacks by name, from gpulab's records. Each also has its build's `folder`, and its `previous`."""
     folder, found = os.path.join(root, "records", "published"), {}
     for name in names_in(folder):
         try:
             with open(os.path.join(folder, name), encoding="utf-8") as stream:
-                stack = json.load(stream).get("stack")
+                record = json.load(stream)
         except (OSError, ValueError):
             continue
-        if stack:
-            found[stack["name"]] = stack
+        if record.get("stack"):
+            stack, build = record["stack"], os.path.join(root, "builds", record["stack"]["env"])
+            found[stack["name"]] = dict(stack, folder=build, previous=record.get("previous") or {})
     return found
 
 
@@ -100,7 +101,8 @@ def environment_findings(seen: "Json", known: "Dict[str, Json]") -> "Iterator[Fi
     elif not seen["build"]:
         yield Finding(WARNING, "not-a-stack", "%s is no gpulab stack." % seen["executable"], choose)
     elif stack_name(seen, known) is None:
-        fix = "Make your environment again on the stack." if is_personal(seen) else choose
+        move = "upgrade " + os.path.basename(seen["prefix"]) if seen.get("managed") else "adopt FOLDER --on STACK"
+        fix = "To move your packages, run: gpulab-env " + move if is_personal(seen) else choose
         message = "This Python stands on %s, which is no longer a stack's current build." % seen["build"]
         yield Finding(WARNING, "old-build", message, fix)
     name = framework(seen)

@@ -1,6 +1,7 @@
 """The doctor's result as text or as JSON."""
 
 import json
+import sys
 import textwrap
 import unicodedata
 
@@ -24,6 +25,11 @@ def printable(value: "Any") -> "Any":
     if isinstance(value, str):
         return "".join("?" if unicodedata.category(each) in ("Cc", "Cf", "Cs", "Zl", "Zp") else each for each in value)
     return value
+
+
+def show(text: str) -> None:
+    encoding = sys.stdout.encoding or "ascii"
+    print(text.encode(encoding, "replace").decode(encoding))
 
 
 def as_json(result: "Json") -> str:

@@ -1,8 +1,9 @@
-"""Packages that Python finds before the stack's: in the user's site folder, on PYTHONPATH, or in the current folder."""
+"""Packages that Python finds before the stack's, and packages of the user's that it does not find."""
 
 import os
 import re
 
+from .. import own_packages
 from . import python
 from .common import ERROR, WARNING, Finding, inside, names_in, some, unset
 
@@ -55,12 +56,6 @@ def findings(seen: "Dict[str, Any]", current_folder: str, pythonpath: str) -> "I
             continue
         if folder in chosen:
             where, fix = "%s, on PYTHONPATH," % folder, unset("PYTHONPATH")
-        elif folder == seen["user_site"]:
-            where = "%s, where 'pip install --user' puts packages," % folder
-            fix = (
-                "Remove each with 'python -m pip uninstall PACKAGE', or set PYTHONNOUSERSITE=1. "
-                "Keep your own packages in an environment: python -m venv --system-site-packages FOLDER"
-            )
         elif index == 0:
             where, fix = "The current folder, %s," % folder, "Rename what has that name, or work in another folder."
         else:
@@ -68,3 +63,19 @@ def findings(seen: "Dict[str, Any]", current_folder: str, pythonpath: str) -> "I
         matters = python.framework(seen) not in seen or set(hidden) & (VITAL | set(seen["modules"]))
         message = "%s shadows the stack's %s." % (where, some(hidden))
         yield Finding(ERROR if matters else WARNING, "shadowed-package", message, fix)
+
+
+def own_package_findings(seen: "Dict[str, Any]", stack: "Dict[str, Any]") -> "Iterator[Finding]":
+    if not stack:
+        return
+    site = [each for each in seen["path"] if inside(each, seen["build"]) and each.endswith("site-packages")]
+    own = importable(seen["user_site"]) if seen["user_site"] in seen["path"] else set()
+    unused = sorted(own.intersection(importable(site[0]))) if own and site else []
+    if unused:
+        message = "%s has your own %s, and Python uses the stack's." % (seen["user_site"], some(unused))
+        fix = "If you need other versions, run: gpulab-env create NAME --on %s PACKAGE==VERSION" % stack["name"]
+        yield Finding(WARNING, "unused-package", message, fix)
+    for folder, left in [] if python.is_personal(seen) else sorted(own_packages.left_behind(stack).items()):
+        message = "You installed %s for another Python than the stack's, in %s." % (some(left), folder)
+        fix = "If you still need them, run: gpulab-env upgrade %s" % stack["name"]
+        yield Finding(WARNING, "left-behind", message, fix)

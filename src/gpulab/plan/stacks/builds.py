@@ -105,12 +105,13 @@ class Builder:
     def conda(self) -> str:
         files = self.host.lock.tools[self.host.facts.os].conda
         name, is_new = self._name("conda", identity(files))
+        own = hooks.of_conda(self.paths, dict(file.package for file in files)["python"])
         if is_new:
             # conda's default channel has licence terms of its own.
             condarc = f"channels: [conda-forge]\nenvs_dirs: ['{self.paths.under_root('envs')}']\n"
-            self._add(name, self._packages("conda_env", files), {".condarc": condarc})
-        elif name in self.host.facts.stale_manifests:
-            self.plan.refreshes.append({"build": name, "files": {}})
+            self._add(name, self._packages("conda_env", files), {".condarc": condarc, **own})
+        else:
+            self._refresh(name, own)
         return name
 
     def stack(self, chosen: Chosen) -> Description:
@@ -255,12 +256,23 @@ class Builder:
 
     def refresh(self, stack: Description) -> bool:
         """Plan to update the hooks and the manifests of the builds that exist. Tells whether a hook changes."""
-        facts, files = self.host.facts, {}
-        if facts.usable(env := stack["env"]) and env in facts.hooks:
-            wanted = hooks.files(self.paths, env, stack["cuda"], stack["versions"]["python"])
-            files = hooks.outdated(wanted, facts.hooks[env])
-        for build in filter(facts.usable, stack["builds"]):
-            step: RefreshStep = {"build": build, "files": files if build == env else {}}
-            if (step["files"] or build in facts.stale_manifests) and step not in self.plan.refreshes:
-                self.plan.refreshes.append(step)
+        env = stack["env"]
+        wanted = hooks.files(self.paths, env, stack["cuda"], stack["versions"]["python"])
+        changed = [self._refresh(build, wanted if build == env else {}) for build in stack["builds"]]
+        return any(changed)
+
+    def refresh_unnamed(self) -> None:
+        """The builds that users' environments keep, whose hook then tells their owners how to move."""
+        facts = self.host.facts
+        for build in sorted({each["build"] for each in facts.kept} & facts.hooks.keys()):
+            self._refresh(build, hooks.of_unnamed(facts.hooks[build]))
+
+    def _refresh(self, build: str, wanted: Texts) -> bool:
+        facts = self.host.facts
+        if not facts.usable(build):
+            return False
+        files = hooks.outdated(wanted, facts.hooks[build]) if build in facts.hooks else {}
+        step: RefreshStep = {"build": build, "files": files}
+        if (files or build in facts.stale_manifests) and step not in self.plan.refreshes:
+            self.plan.refreshes.append(step)
         return bool(files)

@@ -6,7 +6,8 @@ from pathlib import Path
 from gpulab import instack
 
 _PACKAGE = "gpulab_instack"
-_SENT_APART = ("frameworks/memory.py", "startup.py", "wheel.py")
+_SENT_APART = ("frameworks/memory.py", "startup.py", "wheel.py", "hooks/")
+_FOR_USERS = ("doctor/", "envs/")
 
 
 @cache
@@ -15,7 +16,7 @@ def sources() -> dict[str, str]:
     folder = Path(instack.__file__).parent
     paths = sorted(path for path in folder.rglob("*") if path.suffix in (".py", ".csv"))
     names = (path.relative_to(folder).as_posix() for path in paths)
-    return {name: (folder / name).read_text() for name in names if name not in _SENT_APART}
+    return {name: (folder / name).read_text() for name in names if not name.startswith(_SENT_APART)}
 
 
 def program(module: str) -> dict[str, object]:
@@ -26,5 +27,5 @@ def program(module: str) -> dict[str, object]:
         f"from {_PACKAGE}.{module} import main\n"
         "main()\n"
     )
-    files = {f"{_PACKAGE}/{path}": text for path, text in sources().items() if not path.startswith("doctor/")}
+    files = {f"{_PACKAGE}/{path}": text for path, text in sources().items() if not path.startswith(_FOR_USERS)}
     return {"source": source, "files": files}

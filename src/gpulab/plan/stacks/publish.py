@@ -8,12 +8,14 @@ from gpulab.base.files import fingerprint
 from gpulab.base.text import suggest
 from gpulab.plan import cards, records
 from gpulab.plan.host import Host
-from gpulab.plan.stacks import doctor_files, scripts
+from gpulab.plan.stacks import scripts, user_commands
 from gpulab.plan.stacks.builds import title
 from gpulab.plan.steps import Description, Publication, SwitchStep
 
 SHARED = "_shared"  # The record of what belongs to the host and to no one stack. No stack can have this name.
 _SYSTEM_CUDA = "/usr/local/cuda"
+# Where Ubuntu's lmod and environment-modules look by themselves.
+_MODULE_PATHS = ("/etc/lmod/modules", "/etc/environment-modules/modules")
 _PROGRAM_DATA = "%ProgramData%"  # The host expands it.
 
 
@@ -67,14 +69,18 @@ def stack_switch(host: Host, stack: Description, held: str = "") -> SwitchStep:
     place = f"kernels/gpulab-{name.lower()}/kernel.json"
     files = {paths.native(folder, place): json.dumps(kernel, indent=1) + "\n" for folder in kernels}
     if paths.windows:
-        files |= {paths.native(named, path): text for path, text in scripts.windows_name(env, cuda).items()}
+        activation = scripts.windows_name(name, stack["versions"]["python"], env, cuda)
+        files |= {paths.native(named, path): text for path, text in activation.items()}
         files[paths.under_root(f"bin/python-{name}.cmd")] = f'@"{paths.named_python(name)}" %*\r\n'
         # PowerShell's default execution policy blocks script files, and not what is piped to Invoke-Expression.
-        activation = paths.native(named, "etc/conda/activate.d/gpulab.ps1")
-        files[paths.under_root(f"bin/use-{name}.cmd")] = f'@type "{activation}"\r\n'
+        script = paths.native(named, "etc/conda/activate.d/gpulab.ps1")
+        files[paths.under_root(f"bin/use-{name}.cmd")] = f'@type "{script}"\r\n'
         parts: Publication = {"copies": {paths.named_python(name): paths.native(env, "gpulab-launcher.exe")}}
     else:
         files[paths.under_root(f"bin/python-{name}")] = f'#!/bin/sh\nexec {paths.named_python(name)} "$@"\n'
+        module = scripts.modulefile(paths.root, name, title(stack), env, cuda)
+        folders = [paths.under_root(scripts.MODULES), *_MODULE_PATHS * host.settings.system]
+        files |= {f"{folder}/gpulab/{name}": module for folder in folders}
         links = {paths.under_root("cuda", name): cuda} if cuda else {}
         parts = {"links": links | {named: env} | _command(host, f"python-{name}")}
     switch = _switch(name, stack["builds"], stack, **parts | {"files": files})
@@ -106,10 +112,12 @@ def shared_switch(host: Host, conda: str, owner: Description | None) -> SwitchSt
     """It follows its owner's switch, and so needs no pass of its own."""
     paths, system = host.paths, host.settings.system
     builds = [conda, *(owner["builds"] if owner else [])]
+    # envs_path is conda's other name for envs_dirs. mamba does not read it, and would take $CONDA_ROOT for a folder.
     condarc = (
-        f"# Written by gpulab, so that any conda finds the stacks by name.\nenvs_dirs: ['{paths.under_root('envs')}']\n"
+        "# Written by gpulab, so that any conda finds the stacks by name, after the user's own environments.\n"
+        f"envs_path: ['$CONDA_ROOT/envs', '~/.conda/envs', '{paths.under_root('envs')}']\n"
     )
-    files = doctor_files.files(paths, conda, cards.ignored_addresses(host))
+    files = user_commands.files(paths, conda, cards.ignored_addresses(host))
     if paths.windows:
         if not system:
             return _switch(SHARED, builds, None, files=files)
@@ -131,7 +139,9 @@ def shared_switch(host: Host, conda: str, owner: Description | None) -> SwitchSt
             path_last=[paths.under_root("bin"), paths.build(conda, "condabin")],
         )
     cuda = paths.under_root("cuda", owner["name"]) if owner else ""
-    links = {paths.under_root("conda"): paths.build(conda)} | _command(host, "gpulab-doctor")
+    links = {paths.under_root("conda"): paths.build(conda)}
+    for name in user_commands.COMMANDS:
+        links |= _command(host, name)
     profiles = {shell: scripts.profile(paths.root, cuda, system, shell) for shell in ("sh", "fish")}
     files |= {paths.under_root(f"profile.{shell}"): text for shell, text in profiles.items()}
     if system:
