@@ -2,10 +2,19 @@ from testlab.campus import Campus
 from testlab.linux import Ubuntu
 from testlab.scenario import Scenario
 
+
+class InMemory(Ubuntu):
+    """Two hosts with PyTorch would take 14 GB of disk."""
+
+    def up(self):
+        super().up()
+        assert self.mount("-t", "tmpfs", "-o", "mode=755,size=18g", "tmpfs", "/opt")
+
+
 GTX_1080_TI, RTX_3090 = "1b06", "2204"
 CAMPUS = Campus("paper-campus", 120)
-NEW = Ubuntu("paper-new", 121, gpus=(RTX_3090,))
-OLD = Ubuntu("paper-old", 122, gpus=(GTX_1080_TI,))
+NEW = InMemory("paper-new", 121, gpus=(RTX_3090,))
+OLD = InMemory("paper-old", 122, gpus=(GTX_1080_TI,))
 VERSIONS = """\
 accept_licenses: [nvidia]
 gpus: [GTX 1080 Ti, RTX 3090]
