@@ -47,6 +47,9 @@ def test_the_builder_builds_what_the_controller_cannot(tmp_path):
     lab = LAB.with_(prefix=confined, GPULAB_CACHE_DIR=str(tmp_path))
     lab.site().failed("Cannot build on the controller: It has no sandbox", "gpulab_builder")
     assert not NEW.path("/opt/gpulab").exists()
+    # A test host's root may make no namespace either. A user may, once the host has a /proc with nothing hidden.
+    OLD.sudo("mkdir /root/proc")
+    assert OLD.mount("-t", "proc", "proc", "/root/proc")
     outcome = lab.site("-e", "gpulab_builder=paper-old").succeeded("paper-new classic verified", "paper-old classic")
     assert outcome.text.count("Building docopt 0.6.2 on paper-old") == 1
     assert not list(OLD.path("/var/tmp").glob("gpulab-workshop-*"))

@@ -27,7 +27,7 @@ from gpulab.host.store import entries, unpack
 
 _NAME = "gpulab-workshop-"
 _ENV, _WORK = "/build/env", "/build/work"  # As a job sees them. Fixed paths keep wheels alike wherever they are built.
-_FORSAKEN_SECONDS, _DAY = 300, 86400
+_FORSAKEN_SECONDS, _HOUR = 300, 3600
 _LOG_BYTES = 2_000_000  # Of its start, and of its end.
 _STEP = re.compile(r"(?m)^\[(\d+/\d+)\].*| -c ([\w./-]+\.c\w*) ")  # ninja's count, or else the file being compiled.
 _OF_BUBBLEWRAP = re.compile(r".*/(bubblewrap|libcap|libgcc|libgcc-ng|attr|libattr)-[0-9]")
@@ -51,9 +51,13 @@ def _is_older(path: Path, seconds: int) -> bool:
 def open_(root: Root, params: Params) -> Params:
     """The root is still the folder above. What a killed run has left there is deleted."""
     for old in root.path.glob(f"{_NAME}*"):
-        if old.lstat().st_uid == os.geteuid() and _is_older(old, _DAY) and _is_older(old / "asked", _DAY):
+        if old.lstat().st_uid == os.geteuid() and _is_older(old, _HOUR) and _is_older(old / "asked", _HOUR):
             _delete(old)
-    return {"folder": tempfile.mkdtemp(prefix=_NAME, dir=root.path)}
+    folder = tempfile.mkdtemp(prefix=_NAME, dir=root.path)
+    if not os.geteuid():
+        os.chown(folder, 0, NOBODY[1])
+        os.chmod(folder, 0o710)
+    return {"folder": folder}
 
 
 def _unpack(root: Root, packages: list[Package], archives: Texts) -> None:
@@ -78,32 +82,40 @@ def _install(root: Root, name: str, packages: list[Package], python: str) -> Pat
     return root.path / name
 
 
-def _confined(program: str, *more: str) -> list[str]:
-    """The start of a command. root needs no user namespace, which Ubuntu 24.04 denies to everyone else."""
+def _ways(program: str) -> list[tuple[list[str], list[str]]]:
+    """What may come before and after bubblewrap's options, best first.
+
+    root needs no user namespace, which Ubuntu 24.04 denies to everyone else. In a container, that may be all it has.
+    """
+    user, group = map(str, NOBODY)
+    unprivileged = [program, "--unshare-user", "--uid", user, "--gid", group]
+    dropping = ["setpriv", "--reuid", user, "--regid", group, "--clear-groups", "--inh-caps=-all"]
+    return [(unprivileged, [])] if os.geteuid() else [([program], dropping), (dropping + unprivileged, [])]
+
+
+def _options() -> list[str]:
     options = ["--unshare-net", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--hostname", "builder"]
     options += ["--die-with-parent", "--new-session", "--proc", "/proc", "--dev", "/dev"]
     for folder in ("/usr", "/usr/share", "/etc", "/build"):
         options += ["--dir", folder]
     for path in (*_SYSTEM, *_SYSTEM_DATA):
         options += ["--symlink", os.readlink(path), path] if os.path.islink(path) else ["--ro-bind-try", path, path]
-    user, group = map(str, NOBODY)
-    if os.geteuid():
-        return [program, "--unshare-user", "--uid", user, "--gid", group, *options, *more]
-    dropping = ["setpriv", "--reuid", user, "--regid", group, "--clear-groups", "--inh-caps=-all"]
-    return [program, *options, *more, *dropping]
+    return options
 
 
-def _bubblewrap(root: Root, params: Params) -> str:
-    """The system's own may be the only one that AppArmor allows."""
+def _sandbox(root: Root, params: Params) -> tuple[list[str], list[str]]:
+    """The first way that works here. The system's own bubblewrap may be the only one that AppArmor allows."""
     own = [each for each in params["packages"] if _OF_BUBBLEWRAP.match(each["name"]) and each["kind"] == "conda"]
     _unpack(root, own, params["archives"])
-    said = "It is not installed."
+    said = []
     found = (shutil.which("bwrap", path=SYSTEM_PATH), _install(root, "sandbox", own, "") / "bin/bwrap")
-    for program in (str(each) for each in found if each and os.path.exists(each)):
-        status, said = output_of(*_confined(program), "true")
+    for before, after in (way for each in found if each and os.path.exists(each) for way in _ways(str(each))):
+        status, output = output_of(*before, *_options(), "--ro-bind", str(root.path), "/build/in", *after, "true")
         if status == 0:
-            return program
-    raise StepError(f"It has no sandbox for a package's code. bubblewrap: {tail(said, 2)}", no_sandbox=True)
+            return before, after
+        said.append(tail(output, 1))
+    why = said[0] if said else "bubblewrap is not installed"
+    raise StepError(f"It has no sandbox for a package's code ({why}).", no_sandbox=True)
 
 
 def _jobs(gigabytes_per_job: float) -> int:
@@ -153,8 +165,8 @@ def _supervise(root: Root, command: list[str], variables: Texts) -> None:
 
 
 def start(root: Root, params: Params) -> Params:
-    program, jobs = _bubblewrap(root, params), str(_jobs(params["gigabytes_per_job"]))
-    command = _confined(program, *_prepare(root, params), "--chdir", _WORK)
+    (before, after), jobs = _sandbox(root, params), str(_jobs(params["gigabytes_per_job"]))
+    command = [*before, *_options(), *_prepare(root, params), "--chdir", _WORK, *after]
     variables = {"PATH": f"{_WORK}/bin:{_ENV}/bin:/usr/bin:/bin", "HOME": f"{_WORK}/home", "LANG": "C.UTF-8"}
     variables.update(MAX_JOBS=jobs, CMAKE_BUILD_PARALLEL_LEVEL=jobs, NO_GCE_CHECK="true", PIP_NO_INDEX="1")
     variables.update(PYTHONHASHSEED="0", PYTHONDONTWRITEBYTECODE="1", **params["variables"])
