@@ -92,3 +92,9 @@ def test_a_host_that_stays_off_is_told_of_once(lab):
     with Run(lab, hours_ago=99) as run:
         run.switched_off("gpu1")
     assert [each.condition for each in news.fresh(alerts.of(load(lab)), lab / "memory")] == ["unreachable"]
+
+
+def test_the_page_does_not_fold_a_dying_card_away(lab):
+    look(lab, XID, row("(trial)", "notice", "left as it is"))
+    shown, folded = report(lab, "--html", "-").output.split("<summary>1 notice</summary>")
+    assert "Xid 48" in shown and "Trial: left" in folded

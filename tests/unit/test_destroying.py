@@ -186,8 +186,9 @@ def test_check_mode_tells_whose_environments_keep_a_build_and_what_that_takes(ti
     (kept,) = tiny.seen(lab(7)).facts.kept
     assert (kept["build"], kept["path"], kept["bytes"] // 10**6) == (build, str(venvs[0]), 3)
     before, keep = tiny.builds(), tiny.plan("prune", lab(7)).keep_builds
-    (row,) = before_prune(tiny.on_host("prune_preview", keep=keep, everything=False, force=False))
-    assert (row["result"], tiny.builds()) == ("1 would be removed", before)
+    going, row = before_prune(tiny.on_host("prune_preview", keep=keep, everything=False, force=False))
+    assert (row["result"], tiny.builds()) == ("1 would be removed, 0 MB", before)
+    assert going["advice"].startswith("A build of current, Python 3.13")
     for text in (f"{build} is kept for", *(f"'{venv}' of " for venv in venvs), "That takes 3 MB."):
         assert text in row["advice"]
 

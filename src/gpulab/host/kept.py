@@ -24,6 +24,23 @@ def _bytes_beyond(root: Root, builds: Iterable[str], shared: set[str]) -> int:
     return sum(sizes.values())
 
 
+def about(root: Root, builds: list[str], staying: Iterable[str]) -> dict[str, Params]:
+    """For builds that are to go: the names that each had, its packages, and the bytes that it frees."""
+    found, linked = {}, [build for build in staying if builds and manifest.recipe(root, build)]
+    shared = {each for build in linked for each in manifest.recorded_hashes(root, build).values()}
+    for build in builds:
+        patterns = ("conda-meta/*.json", "lib/python*/site-packages/*.dist-info", "Lib/site-packages/*.dist-info")
+        paths = (path for each in patterns for path in root.build(build).glob(each))
+        stems = [path.stem.rsplit("-", 1 + (path.suffix == ".json")) for path in paths]
+        found[build] = {
+            "stacks": sorted(path.stem.partition(".")[2] for path in root.records.glob(f"passes/{build}.*.json")),
+            "packages": {each[0].replace("_", "-"): each[1] for each in stems if len(each) > 1},
+            "bytes": _bytes_beyond(root, [build], shared),
+        }
+        shared.update(manifest.recorded_hashes(root, build).values() if manifest.recipe(root, build) else ())
+    return found
+
+
 def by_environments(root: Root, environments: Iterable[needs.Environment], named: Iterable[str]) -> list[Params]:
     """One entry for each environment on a build that no name needs. Its `bytes` are the whole build's."""
     staying = needs.with_their_parts(root, named)

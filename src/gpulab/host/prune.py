@@ -39,8 +39,13 @@ def preview(root: Root, params: Params) -> Params:
     """For check mode: what a prune would remove and spare. It changes nothing."""
     present, named = set(ownership.builds(root)) - set(manifest.pruned_builds(root)), set(params["keep"])
     users, environments = _users(root, params, present)
-    removed = sorted(present - needs.with_their_parts(root, [*named, *users]))
-    return {"removed": removed, **_spared(root, users, environments, named)}
+    staying = needs.with_their_parts(root, [*named, *users])
+    removed = sorted(present - staying)
+    return {
+        "removed": removed,
+        "about": kept.about(root, removed, staying),
+        **_spared(root, users, environments, named),
+    }
 
 
 def prune(root: Root, params: Params) -> Params:

@@ -3,12 +3,15 @@
 from typing import Any, Literal
 
 from gpulab.base.text import listed, size
+from gpulab.frameworks.registry import BY_KEY
 from gpulab.host.steps import Params
 from gpulab.plan.steps import Pass, SwitchStep
 
 Row = dict[str, Any]
 State = Literal["ok", "notice", "skipped", "behind", "drift", "reboot", "failed"]
 _MOST_NAMED = 10
+_TITLES = {"keras": "Keras", "python": "Python", "cuda-version": "CUDA", "cudatoolkit": "CUDA"}
+_KINDS = {"toolkit": "A CUDA toolkit", "cuda": "A cuDNN", "conda": "A conda"}
 DRIVER_ROW = "(driver)"
 KERNEL_HELD = "kernel held back"
 ROLLED_BACK = "rolled back"  # Saved results of format 1 mark a rollback by this value alone.
@@ -50,8 +53,19 @@ def _why_spared(result: Params) -> list[str]:
     return notes + ["An environment's owner moves it with gpulab-env."] * bool(result["kept"])
 
 
+def _described(build: str, about: Params) -> str:
+    titles = {name: each.title for each in BY_KEY.values() for name in each.packages} | _TITLES
+    versions = {title: about["packages"][name] for name, title in titles.items() if name in about["packages"]}
+    kind = (
+        f"A build of {listed(about['stacks'])}" if about["stacks"] else _KINDS.get(build.partition("-")[0], "A build")
+    )
+    return ", ".join([kind, *(f"{title} {version}" for title, version in versions.items()), size(about["bytes"])]) + "."
+
+
 def before_prune(preview: Params) -> list[Row]:
-    return [row("(builds)", f"{len(preview['removed'])} would be removed", " ".join(_why_spared(preview)))]
+    total = size(sum(each["bytes"] for each in preview["about"].values()))
+    going = [row(build, "would be removed", _described(build, each)) for build, each in preview["about"].items()]
+    return [*going, row("(builds)", f"{len(going)} would be removed, {total}", " ".join(_why_spared(preview)))]
 
 
 def after_prune(withdrawn: list[str], result: Params) -> list[Row]:

@@ -76,6 +76,11 @@ class Problem:
     hosts: tuple[Host, ...]
 
     @property
+    def is_minor(self) -> bool:
+        """A warning about a card's health is not."""
+        return self.state == "notice" and not self.stack.startswith("(gpu")
+
+    @property
     def title(self) -> str:
         result = self.result.lower() if self.state == "failed" and self.result.isupper() else self.result
         if not self.stack:

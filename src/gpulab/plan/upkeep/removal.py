@@ -52,7 +52,8 @@ def _delete_others(host: Host, plan: Plan, keep: set[str], origins: Origins) -> 
                 f"To free the disk now, run playbooks/remove.yml -e gpulab_remove={stack['name']}."
             )
     plan.keep_builds, plan.origins = sorted(keep), origins.to_write
-    plan.changes += [f"remove {build} unless it is in use" for build in host.facts.builds if build not in keep]
+    if count := len(host.facts.builds.keys() - keep):
+        plan.changes.append(f"remove {count} old build{'s' * (count > 1)}, except what is in use")
 
 
 def plan_prune(host: Host) -> Plan:
