@@ -35,10 +35,35 @@ def test_the_commands_in_the_manual_are_taken_as_they_stand():
     assert [name for name in playbooks if not (PROJECT / name).exists()] == []
 
 
-def test_links_lead_somewhere():
-    for page in PAGES:
-        for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+def anchors(page):
+    """As GitHub makes them."""
+    headings = re.findall(r"^#+ (.*)", re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        yield (page.parent / (target or page.name)).resolve(), anchor
+
+
+def test_links_and_their_anchors_lead_somewhere():
+    found = [(page.name, *link) for page in [*PAGES, PROJECT / "CHANGELOG.md"] for link in links(page)]
+    assert [(page, target) for page, target, _ in found if not target.exists()] == []
+    assert [
+        (page, target.name, anchor) for page, target, anchor in found if anchor and anchor not in anchors(target)
+    ] == []
+
+
+def test_the_readme_leads_to_every_page():
+    assert set(PROJECT.resolve().glob("docs/**/*.md")) - {target for target, _ in links(PAGES[0])} == set()
+
+
+def test_the_pages_that_the_code_names_exist():
+    files = [*PROJECT.glob("src/**/*.py"), *PROJECT.glob("src/**/*.yml"), *PROJECT.glob("scripts/*")]
+    texts = [path.read_text() for path in files if path.is_file()]
+    named = {name for text in texts for name in re.findall(r"(?<![\w/])docs/[a-z/-]+\.md", text)}
+    assert named
+    assert [name for name in named if not (PROJECT / name).exists()] == []
 
 
 def test_the_argument_specs_give_the_real_defaults_and_the_manual_names_no_other_variable():
