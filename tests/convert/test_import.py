@@ -174,6 +174,10 @@ def test_the_printed_text_is_a_versions_file_with_the_notes_as_comments(tmp_path
             "dependencies: [pytorch=2.1.0, a=1.2.3, pip: [torch>=1.7, a>=1]]",
             {"pytorch": "2.1.0", "packages": ["a==1.2.3"]},
         ),
+        (
+            "dependencies: ['pytorch>=2.2,<2.3', 'a<1', pip: [torch>=1.7, a>=1]]",
+            {"pytorch": "2.2", "packages": ["a>=1"]},
+        ),
         ("dependencies: [pytorch=2.4.1, pytorch-cuda=12.3]", {"cuda": "12.4"}),
         ("dependencies: [python<3.8, tensorflow=2.3]", {"python": "3.7"}),
         ("dependencies: [python=3.12, tensorflow=2.3]", {"tensorflow": "2.3", "python": "3.8"}),
@@ -510,6 +514,14 @@ def test_each_format_alone_and_then_in_its_folder_as_windows_saves_it(run, tmp_p
 def test_notes_give_the_line_in_a_table(run, name, start):
     found = run(SAMPLES[name], name=name)
     assert SAMPLES[name].split("\n")[found.notes[found.lost[0]]["line"] - 1].split()[0] == start
+
+
+def test_a_poetry_lock_without_groups_takes_them_from_its_project(run):
+    project = "[tool.poetry]\ndependencies.tensorflow = '*'\ngroup.docs.dependencies.z = '*'"
+    lock = '[[package]]\nname = "z"\nversion = "1"\n' + SAMPLES["poetry.lock"]
+    files = {"poetry.lock": lock, "pyproject.toml": project}
+    found = [run(files, *options, name="poetry.lock").stack["packages"] for options in ([], ["--extra", "docs"])]
+    assert found == [["a==1.0"], ["z==1", "a==1.0"]]
 
 
 def test_a_lock_of_real_size(run):

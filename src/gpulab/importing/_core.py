@@ -30,6 +30,7 @@ _RELATED = {
 _CUDA = re.compile(
     r"cudatoolkit|cuda|cuda-(toolkit|version|runtime|cudart)|pytorch-cuda|nvidia-cuda-runtime(-cu[0-9]+)?"
 )
+_BY_MAJOR_CUDA = ("jax",)  # It has one build for each major version.
 _CUDNN = re.compile(r"cudnn|nvidia-cudnn-cu[0-9]+")
 
 
@@ -147,7 +148,7 @@ def _cuda(core: Core, parts: list[Entry], notes: Notes) -> None:
         if is_wanted and entry.release and not (known and "." in known.value):
             if known and known.line != core.entry.line:
                 notes.drop(known.line, "The stack brings its own CUDA.")
-            core.pins[key] = Pin(_numbers(entry, 2), entry.line)
+            core.pins[key] = Pin(_numbers(entry, 1 if core.framework in _BY_MAJOR_CUDA else 2), entry.line)
             if len(entry.release) > 2:
                 notes.change(entry.line, f"Only the series {core.pins[key].value} is pinned.")
             if entry.conda and key == "cuda" and uses_toolkit:

@@ -10,6 +10,8 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from gpulab.base.systems import OS, TITLES
+from gpulab.base.version import Version
+from gpulab.frameworks import pins
 from gpulab.importing._entries import Entry, Listing, Notes
 from gpulab.importing._markers import PYTHONS, holds
 
@@ -118,10 +120,15 @@ def from_conda(entries: list[Entry], listing: Listing, ask: IsPython) -> tuple[l
     return pypi, programs
 
 
+def _is_replaced(other: Entry, first: Entry) -> bool:
+    both = first.specifier & other.specifier
+    return other.conda and not first.conda and not pins.allows_any(both, Version("0"), Version("9999"))
+
+
 def joined(same: list[Entry], notes: Notes) -> Entry:
     """One entry for a package that several lines list.
 
-    pip installs after conda, so its version is the one that the environment had, unless conda's pin satisfied it.
+    pip installs after conda, so its version is the one that the environment had, unless conda's satisfied it.
     """
     of_pip = [each for each in same if not each.conda]
 
@@ -134,7 +141,7 @@ def joined(same: list[Entry], notes: Notes) -> Entry:
     for other in same:
         if other.line == first.line:
             pass
-        elif first.is_own or first.pin or (other.conda and not first.conda) or (first.marker and other.marker):
+        elif first.is_own or first.pin or (first.marker and other.marker) or _is_replaced(other, first):
             notes.drop(other.line, f"The package is also at {first.line}, which decides its version.")
         else:
             first = replace(first, specifier=SpecifierSet(str(first.specifier & other.specifier)))

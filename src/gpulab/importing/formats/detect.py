@@ -49,10 +49,10 @@ def _file(reading: Reading, path: Path) -> None:
 
     if name in _NOT_READ:
         raise InputError(f"gpulab does not read {path.name}.", f"Import the {_NOT_READ[name]} that it was made from.")
-    if name.endswith(".cfg") or has(r"^\[options\]$"):
-        _project(reading, path, "setup.cfg")
-    elif name.endswith(".py"):
+    if name.endswith(".py"):
         _project(reading, path, "setup.py")
+    elif name.endswith(".cfg") or has(r"^install_requires[ \t]*[=:]"):
+        _project(reading, path, "setup.cfg")
     elif (
         name.endswith(".toml")
         or name in ("uv.lock", "poetry.lock", "pipfile", "pipfile.lock")

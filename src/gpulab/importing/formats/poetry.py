@@ -46,16 +46,20 @@ def read(reading: Reading, root: Value, takes: Takes) -> None:
         if source["priority"].text != "explicit":
             reading.link(reading.at(source, source["url"].text), source["url"].text)
     optional = _names(each for name, extra in poetry["extras"].items() if takes(name, False) for each in extra.texts)
+    for name, value in (item for table in _tables(poetry, takes) for item in table.items()):
+        for each in value.one_or_more():
+            if not each.field("optional").flag or canonicalize_name(name) in optional:
+                _dependency(reading, name, each, indexes)
+
+
+def _tables(poetry: Value, takes: Takes) -> list[Value]:
     tables = [poetry["dependencies"]]
     if poetry["dev-dependencies"] and takes("dev", False):
         tables.append(poetry["dev-dependencies"])
     for name, group in poetry["group"].items():
         if takes(name, not (group["optional"].flag or is_for_developers(name))):
             tables.append(group["dependencies"])
-    for name, value in (item for table in tables for item in table.items()):
-        for each in value.one_or_more():
-            if not each.field("optional").flag or canonicalize_name(name) in optional:
-                _dependency(reading, name, each, indexes)
+    return tables
 
 
 def _dependency(reading: Reading, name: str, value: Value, indexes: dict[str, str]) -> None:
@@ -79,12 +83,18 @@ def read_lock(reading: Reading, root: Value) -> None:
     reading.python(root["metadata"]["python-versions"], _version(root["metadata"]["python-versions"].text))
     extras = {canonicalize_name(name): each for name, each in root["extras"].items() if reading.takes(name)}
     optional = _reached(packages, _names(each for extra in extras.values() for each in extra.texts))
-    implied = _implied_markers(packages, reading.document(root.path.with_name("pyproject.toml")))
+    project = reading.document(root.path.with_name("pyproject.toml"))
+    implied = _implied_markers(packages, project)
+    # Format 2.0 does not say which group a package is of. Only the project's own lists tell.
+    listed = _names(name for table in _tables(project["tool"]["poetry"], reading.takes) for name, _ in table.items())
+    needed = _reached(packages, listed) if listed and not project["project"]["dependencies"] else None
     for package in reversed(packages):  # Where several versions fit, the first decides, and the lock's last is newest.
         name, source = canonicalize_name(package["name"].text), package["source"]
         groups = (package["groups"] or package["category"]).texts or ["main"]
         groups = [each for each in groups if each == "main" or reading.takes(each, not is_for_developers(each))]
         if not groups or (package["optional"].flag and groups == ["main"] and name not in optional):
+            continue
+        if not (package["groups"] or package["category"] or needed is None or name in needed):
             continue
         if package["groups"]:
             given = package["markers"]
