@@ -2,6 +2,7 @@
 
 import zipfile
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -28,12 +29,28 @@ def _by_name(metadata: Metadata) -> list[str]:
     return list(map(str, found))
 
 
+@dataclass
+class Learned:
+    """What one solve of a stack hands on to the next. uv names one missing wheel in a run, so each costs a run."""
+
+    names: set[str] = field(default_factory=set)
+    read: dict[File, Metadata] = field(default_factory=dict)
+
+
 class Archives:
     def __init__(self, request: "Request") -> None:
         self.request = request
-        self.names = set(request.from_source)
-        self._tried = set(self.names)
-        self._read: dict[File, Metadata] = {}
+        self._learned = request.learned or Learned()
+        self._tried = set(request.from_source)
+        self.names = self._tried | self._learned.names
+        self._read = self._learned.read
+
+    def doubt(self, sourceless: set[str]) -> bool:
+        """Tells whether any of these came as source only because an earlier solve took another release of it."""
+        wrong = (sourceless & self.names) - self._tried
+        self.names -= wrong
+        self._learned.names -= wrong
+        return bool(wrong)
 
     def _has_wheel(self, name: str) -> dict[Version, bool]:
         """For each release that has a file for this system: whether that is a wheel, for whichever Python."""
@@ -51,13 +68,14 @@ class Archives:
 
     def allow(self, wheelless: set[str], rather_than_later: bool = False) -> bool:
         """Tells whether there is any new one to try. A later release's wheel is better, if there is such a thing."""
-        new = (wheelless if self.request.read else wheelless & self._listed) - self._tried
+        new = (wheelless if self.request.read else wheelless & self._listed) - self._tried - self.names
         if rather_than_later:
             new = {name for name in new if name in self.request.source_packages or self._never_has_wheels(name)}
         else:
             new = {name for name in new if not all(self._has_wheel(name).values())}
         self.names |= new
         self._tried |= new
+        self._learned.names |= new - self.request.source_packages.keys()
         return bool(new)
 
     @property
@@ -92,6 +110,7 @@ class Archives:
                     self._tried.add(name)
             elif name not in request.source_packages and self._has_wheel(name).get(Version(file.package[1])):
                 self.names.discard(name)  # The Python for which it has a wheel is tried first.
+                self._learned.names.discard(name)
             elif file not in self._read:
                 self._read[file] = request.read(file)
         return before == (self.names, len(self._read))

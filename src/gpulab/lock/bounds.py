@@ -41,11 +41,9 @@ def _beyond(solved: Solved, bounds: Mapping[str, str]) -> list[str]:
 
 
 def _within(request: pypi.Request, bounds: Mapping[str, str], plainly: Solve) -> Solved:
-    known: set[str] = set()  # Source packages that no bound concerns. Finding each anew would cost a solve.
-
     def attempt(limits: Mapping[str, str]) -> Solved | None:
         constraints = [*request.constraints, *(f"{name}<={Version(limit).public}" for name, limit in limits.items())]
-        from_source = known | {name for name in request.from_source if limits.get(name) == bounds.get(name)}
+        from_source = {name for name in request.from_source if limits.get(name) == bounds.get(name)}
         try:
             return plainly(replace(request, constraints=constraints, from_source=from_source, every_problem=False))
         except pypi.PackagesError:
@@ -57,7 +55,6 @@ def _within(request: pypi.Request, bounds: Mapping[str, str], plainly: Solve) ->
     solved = plainly(replace(request, preferred={**bounds, **request.preferred}, from_source=set()))
     if not bounds:
         return solved
-    known |= pypi.as_source(solved) - bounds.keys()
     beyond = _beyond(solved, bounds)
     limits = {**bounds, **{name: solved[name].version for name in beyond}}
     for name in beyond:

@@ -1,7 +1,7 @@
 """Locking one stack for one OS."""
 
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import chain
 from pathlib import Path
@@ -32,6 +32,7 @@ from gpulab.lock import (
     tested,
     toolkit,
 )
+from gpulab.lock.archives import Learned
 from gpulab.lock.build_tools import Tools
 from gpulab.lock.environment import NoReleaseError, Release
 from gpulab.lock.model import LockedStack
@@ -58,6 +59,7 @@ class EntryLocker:
     held_at: Callable[[date], None]  # Told the stack's `as_of`, where it held packages back.
     reader: Reader
     every_problem: bool = True
+    learned: dict[object, Learned] = field(default_factory=dict)  # By Python and build.
 
     def lock(self, stack: Stack) -> LockedStack:
         """With the stack's usual Python, or else with the one that the user's packages allow."""
@@ -221,7 +223,8 @@ class EntryLocker:
         sources = self._sources(stack, release, core)
         core = replace(core, read=sources.metadata)
         request = environment.build_request(stack, self.target, release, core)
-        request = replace(request, every_problem=self.every_problem, snapshots=sources.take())
+        learned = self.learned.setdefault((python, release.version, stack.variant), Learned())
+        request = replace(request, every_problem=self.every_problem, snapshots=sources.take(), learned=learned)
         chooser = packages.Chooser(stack, self.target, release, core, self.cache / "uv")
 
         def with_conda(limits: list[str]) -> conda.Records:

@@ -28,7 +28,7 @@ from gpulab.build.project import Metadata
 from gpulab.fetch import connection, sources
 from gpulab.fetch.file import File
 from gpulab.fetch.indexes import Index
-from gpulab.lock.archives import Archives
+from gpulab.lock.archives import Archives, Learned
 from gpulab.lock.tags import best_wheel as best_wheel
 
 _MOST_PROBLEMS = 25
@@ -51,6 +51,7 @@ class Request:
     # Packages that come as source as soon as no wheel fits, each with its dependencies if the catalog has them.
     source_packages: dict[str, tuple[str, ...] | None] = field(default_factory=dict)
     from_source: set[str] = field(default_factory=set)  # Those that are known to come so, which saves a solve each.
+    learned: Learned | None = None
     snapshots: dict[str, File] = field(default_factory=dict)  # Packages that come from git or a folder.
     indexes: dict[str, Index] = field(default_factory=dict)  # Packages of `requirements` that come from elsewhere.
     preferred: dict[str, str] = field(default_factory=dict)  # Versions to keep where nothing speaks against them.
@@ -114,7 +115,8 @@ def _solve(request: Request, cache_folder: Path) -> dict[str, Pinned]:
         wheelless = _names(r"Wheels are required for `([^`]+)`|([\w.-]+)\S* has no usable wheels", result.stderr)
         too_new = _names(r"`([^`]+)` was filtered by `exclude-newer", result.stderr)
         later = (too_new | wheelless) - request.undated
-        if archives.allow(wheelless, rather_than_later=True):
+        sourceless = _names(r"([\w.-]+)\S* ha(?:s|ve) no source distribution", result.stderr)
+        if archives.doubt(sourceless) or archives.allow(wheelless, rather_than_later=True):
             continue
         if later := (later if request.cutoff else later & request.days.keys()):
             request, step = _with_later_days(request, later, step), step * 2
@@ -221,13 +223,15 @@ def _compile(request: Request, archives: Archives, cache_folder: Path) -> subpro
     kept = ("UV_HTTP_", "UV_NATIVE_TLS", "UV_SYSTEM_CERTS", "UV_INSECURE_HOST")
     environment = {key: value for key, value in os.environ.items() if key[:3] != "UV_" or key.startswith(kept)}
     environment["SSL_CERT_FILE"] = connection.trusted_certificates()
+    if not (rule := _cache_rule(sources.index_url())):  # The variable would take the rule's place.
+        environment["UV_DEFAULT_INDEX"] = sources.index_url()
     with tempfile.TemporaryDirectory() as folder:
         settings = {
             "constraint-dependencies": [*request.constraints, *archives.stand_ins(Path(folder))],
             "override-dependencies": request.overrides,
             "dependency-metadata": archives.metadata(),
         }
-        Path(folder, "uv.toml").write_text(tomli_w.dumps(settings | _cache_rule(sources.index_url())))
+        Path(folder, "uv.toml").write_text(tomli_w.dumps(settings | rule))
         if request.indexes:
             Path(folder, "pyproject.toml").write_text(_project(request))
         output = Path(folder, "pylock.toml")
@@ -245,7 +249,7 @@ def _compile(request: Request, archives: Archives, cache_folder: Path) -> subpro
             capture_output=True,
             text=True,
             cwd=folder,
-            env=environment | {"UV_DEFAULT_INDEX": sources.index_url()},
+            env=environment,
         )
         result.stdout = "" if result.returncode else output.read_text()
         return result

@@ -19,6 +19,7 @@ from gpulab.fetch.indexes import own_index, pytorch_index, pytorch_mirror
 from gpulab.fetch.store import Store
 from gpulab.frameworks.model import Stack, Target
 from gpulab.lock import completion, conda, left_out, locked, pypi, staleness
+from gpulab.lock.archives import Learned
 from gpulab.lock.built import STACK
 from gpulab.lock.entry import EntryLocker, Upgrade
 from gpulab.lock.model import Lock, LockedStack, Tools, identity
@@ -38,6 +39,10 @@ class Locker:
     say: Callable[[str], None]
     trial: bool = False  # Asks for no sizes, and names only the first package that does not lock: much quicker.
     builder: Builder | None = None  # None is the controller.
+
+    @cached_property
+    def _learned(self) -> dict[OS, dict[object, Learned]]:
+        return {}
 
     @cached_property
     def _reader(self) -> Reader:
@@ -157,6 +162,8 @@ class Locker:
         if old and not stack.cuda and left_out.uses_own_index(old) and stack.framework.own_index(stack, target.os):
             pytorch_index(stack.variant)  # Raises, where PyPI's build would silently take the place of the CPU build.
         locker = self._entry_locker(stack, target, old, upgrade, days)
+        if self.trial:  # Trials are variations of one stack.
+            locker.learned = self._learned.setdefault(target.os, {})
         with self._reader.workshop:
             entry = completion.with_hashes_honoured(locker.lock(stack), stack, self.store, target.os)
         entry = entry if self.trial else completion.with_sizes(entry, self.store)
