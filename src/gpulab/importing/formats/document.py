@@ -102,7 +102,7 @@ class Value:
 
 
 def parse(path: Path, text: str) -> Value:
-    kind = "JSON" if text.lstrip().startswith("{") else "TOML"
+    kind = "JSON" if text.lstrip().startswith("{") or path.name == "Pipfile.lock" else "TOML"
     try:
         # Web pages indent with no-break spaces.
         plain = text.replace("\xa0", " ")

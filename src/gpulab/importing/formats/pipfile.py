@@ -15,7 +15,7 @@ def read(reading: Reading, root: Value) -> None:
     python = head["requires"]["python_version"] or head["requires"]["python_full_version"]
     reading.python(python, python.text)
     sources = list(head["sources"] or head["source"])
-    indexes = {each["name"].text: each["url"].text for each in sources}
+    indexes = {each["name"].text: each["url"].text for each in sources if each["name"].text}
     for first in sources[:1]:  # Pipenv takes from the others only the packages that name them.
         reading.link(reading.at(first, first["url"].text), first["url"].text)
     for category, table in root.items():

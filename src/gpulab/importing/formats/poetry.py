@@ -41,7 +41,7 @@ def _names(texts: Iterable[str]) -> set[str]:
 
 def read(reading: Reading, root: Value, takes: Takes) -> None:
     poetry = root["tool"]["poetry"]
-    indexes = {each["name"].text.lower(): each["url"].text for each in poetry["source"]}
+    indexes = {each["name"].text.lower(): each["url"].text for each in poetry["source"] if each["name"].text}
     for source in poetry["source"]:
         if source["priority"].text != "explicit":
             reading.link(reading.at(source, source["url"].text), source["url"].text)

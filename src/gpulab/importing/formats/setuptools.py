@@ -122,7 +122,7 @@ def read(reading: Reading, settings: Settings, takes: Takes) -> None:
             if value is None:
                 reading.notes.lose(reading.line(path, number(key), key), "Only running setup.py would give this list.")
     for python in _rows(values.get("python_requires")):
-        requirements.pip_row(reading, path, number(python), f"python{python}", entries)
+        requirements.pip_row(reading, path, number(python), "python" + python.strip("\"'"), entries)
     for row in rows:
         if row.startswith("file:"):
             for name in row.removeprefix("file:").split(","):
