@@ -83,7 +83,7 @@ def test_the_guide():
 
 
 def test_the_extensions_have_the_labs_architectures_and_suit_the_oldest_ubuntu():
-    site = NEW.output("python-paper -c 'import site; print(site.getsitepackages()[0])'")
+    site = NEW.output("python-paper -c 'import os, scaled; print(os.path.dirname(scaled.__file__))'")
     for pattern in ("scaled.*.so", "torch_scatter/_scatter_cuda.so"):
         (library,) = NEW.path(site).glob(pattern)
         assert gpu_code(library) == {"sm_61", "sm_86"}
