@@ -138,3 +138,14 @@ def test_upgrades_move_it_all_to_the_new_python():
         assert notebook(f"gpulab-env-{name}", code) == ["3.12\n"]
     as_administrator("prune").succeeded("1 removed")
     assert "pip: on main, Python 3.12, current" in typed("gpulab-env remove uv", "gpulab-env list")
+
+
+def test_gpulab_gpus_knows_when_a_process_started():
+    """Wine does not give out a process's command line, by which a kernel is known."""
+    code = r"""
+import os, sys, time
+sys.path.insert(0, r"C:\gpulab\share")
+from gpulab_doctor.doctor import processes
+print(0 < time.time() - processes.times(os.getpid())["started"] < 3600, processes.times(999999))
+"""
+    assert notebook("gpulab-main", code) == ["True None\n"]
