@@ -113,11 +113,15 @@ def test_a_failed_build_shows_its_first_error_and_keeps_its_log(run_lock, tmp_pa
 
 @pytest.mark.parametrize(
     ("asked", "file"),
-    [("deepspeed<0.15", "deepspeed-0.14.5.tar.gz"), ("fairseq==0.12.2", "fairseq-0.12.2.tar.gz")],
-    ids=["its last wheel is years old", "its wheels are for other Pythons"],
+    [
+        ("deepspeed<0.15", "deepspeed-0.14.5.tar.gz"),
+        ("fairseq==0.12.2", "fairseq-0.12.2.tar.gz"),
+        ("omegaconf<2.4", "antlr4-python3-runtime-4.9.3.tar.gz"),
+    ],
+    ids=["its last wheel is years old", "its wheels are for other Pythons", "its dependency has no wheel"],
 )
 def test_the_wanted_release_is_built_and_not_moved_to_one_with_a_wheel(run_lock, asked, file):
-    entry, _ = run_lock(f'pytorch: "2.5", os: linux, python: "3.11", keras: none, packages: ["{asked}", "omegaconf"]')
+    entry, _ = run_lock(f'pytorch: "2.5", os: linux, python: "3.11", keras: none, packages: ["{asked}"]')
     assert file in [each.base_name for each in entry.wheels]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from packaging.requirements import Requirement
-from packaging.specifiers import SpecifierSet
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion, Version
 
@@ -44,6 +44,7 @@ class Archives:
         self._tried = set(request.from_source)
         self.names = self._tried | self._learned.names
         self._read = self._learned.read
+        self._optional: set[str] = set()  # The stack can be solved without them.
 
     def doubt(self, sourceless: set[str]) -> bool:
         """Tells whether any of these came as source only because an earlier solve took another release of it."""
@@ -77,6 +78,22 @@ class Archives:
         self._tried |= new
         self._learned.names |= new - self.request.source_packages.keys()
         return bool(new)
+
+    def open_up(self, dead_ends: list[tuple[str, str]]) -> bool:
+        """uv steps back from a package whose dependency has no wheel, to whatever old release did without that.
+
+        Tells whether any such dependency is now to be built. A stack of some day keeps that day's wheels.
+        """
+        request, before = self.request, len(self.names)
+        for name, allowed in dict(reversed(dead_ends)).items() if request.read and not request.cutoff else ():
+            if name not in self._tried | self.names | request.source_packages.keys():
+                with suppress(InvalidSpecifier):
+                    wanted = SpecifierSet(allowed.strip("*"))
+                    found = [has for version, has in self._has_wheel(name).items() if wanted.contains(version, True)]
+                    if found and not any(found):
+                        for names in (self.names, self._tried, self._optional):
+                            names.add(name)
+        return len(self.names) > before
 
     @property
     def _listed(self) -> set[str]:
@@ -112,7 +129,12 @@ class Archives:
                 self.names.discard(name)  # The Python for which it has a wheel is tried first.
                 self._learned.names.discard(name)
             elif file not in self._read:
-                self._read[file] = request.read(file)
+                try:
+                    self._read[file] = request.read(file)
+                except NotOfferedError:
+                    if name not in self._optional:
+                        raise
+                    self.names.discard(name)
         return before == (self.names, len(self._read))
 
     def metadata(self) -> list[dict[str, Any]]:

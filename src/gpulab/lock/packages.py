@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from fnmatch import fnmatch
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 from packaging.version import Version as PackageVersion
@@ -68,9 +69,12 @@ class Chooser:
         """As of the release's day. Where those cannot be installed at all, as mended soon after. None if that fails."""
         if not self.release.day:
             return {}
-        for day in (self.release.day, self.release.day + GRACE):
+        # What has no wheel for this Python is more often a mistake of that day than a thing to build.
+        for core, day in product(
+            (replace(self.core, read=None), self.core), (self.release.day, self.release.day + GRACE)
+        ):
             with suppress(pypi.PackagesError):
-                return tested.of_day(self.core, self.stack, day, self.cache)
+                return tested.of_day(core, self.stack, day, self.cache)
         return None
 
     def fresh(self, request: pypi.Request, free: Collection[str], before: Before) -> Chosen:

@@ -32,6 +32,8 @@ from gpulab.lock.archives import Archives, Learned
 from gpulab.lock.tags import best_wheel as best_wheel
 
 _MOST_PROBLEMS = 25
+# In uv's log: a range of a package in which it found nothing to take.
+_DEAD_END = re.compile(r"Searching for a compatible version of ([\w.-]+) \((.*)\)\n(?!DEBUG (?:Selecting|Found))")
 _FIRST_STEP = timedelta(days=15)
 _UV_PLATFORMS = {"linux": f"x86_64-manylinux_2_{OLDEST_GLIBC.parts[1]}", "windows": "x86_64-pc-windows-msvc"}
 
@@ -107,9 +109,13 @@ def _solve(request: Request, cache_folder: Path) -> dict[str, Pinned]:
     archives, step = Archives(request), _FIRST_STEP
     while True:
         result = _compile(request, archives, cache_folder)
+        dead_ends = _DEAD_END.findall(result.stderr)
+        result.stderr = re.sub(r"(?m)^DEBUG .*\n", "", result.stderr)
         if not result.returncode:
             pinned = _pinned(result, request, archives.names)
-            if archives.settle({name: each.file for name, each in pinned.items() if each.file}):
+            if not archives.open_up(dead_ends) and archives.settle(
+                {name: each.file for name, each in pinned.items() if each.file}
+            ):
                 return pinned
             continue
         wheelless = _names(r"Wheels are required for `([^`]+)`|([\w.-]+)\S* has no usable wheels", result.stderr)
@@ -222,6 +228,7 @@ def _compile(request: Request, archives: Archives, cache_folder: Path) -> subpro
     # The user's UV_* settings would change the result, but for those that say how to connect.
     kept = ("UV_HTTP_", "UV_NATIVE_TLS", "UV_SYSTEM_CERTS", "UV_INSECURE_HOST")
     environment = {key: value for key, value in os.environ.items() if key[:3] != "UV_" or key.startswith(kept)}
+    environment["RUST_LOG"] = "uv_resolver::resolver=debug"
     environment["SSL_CERT_FILE"] = connection.trusted_certificates()
     if not (rule := _cache_rule(sources.index_url())):  # The variable would take the rule's place.
         environment["UV_DEFAULT_INDEX"] = sources.index_url()
