@@ -140,3 +140,12 @@ def test_an_older_locks_archives_are_built_from_an_older_mirror(run_lock, tmp_pa
     store.mirror = "http://127.0.0.1:9/unused"
     (wheel,) = Wheels(lab, lock, store).provide([source.wheel])
     assert "html5lib/__init__.py" in zipfile.ZipFile(store.fetch(wheel)).namelist()
+
+
+def test_a_build_that_imports_an_undeclared_package_of_the_stack_gets_it(run_lock, tmp_path):
+    files = {"pyproject.toml": '[project]\nname = "shy"\nversion = "1"\n', "shy.py": "X = 1"}
+    script = 'import setuptools\n__import__("tqdm")\nsetuptools.setup(py_modules=["shy"])'
+    write(tmp_path / "shy", files | {"setup.py": script})
+    run_lock('jax: "0.12", keras: none, device: cpu, os: linux, packages: [tqdm, "shy @ ./shy"]')
+    output = build(tmp_path)
+    assert "Its build imports tqdm" in output and read(output, "shy") == "X = 1"

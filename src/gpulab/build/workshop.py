@@ -79,7 +79,7 @@ class Job:
 class BuildError(NotOfferedError):
     def __init__(self, cause: str, fix: str, log: str) -> None:
         super().__init__(cause, fix)
-        self.lacks_module = "No module named" in log[-20_000:]
+        self.missing_module = "".join(re.findall(r"(?m)^\w+Error: No module named '?([\w.]+)", log)[-1:])
 
 
 @dataclass(frozen=True)

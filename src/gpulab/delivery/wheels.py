@@ -164,9 +164,10 @@ class Wheels:
             try:
                 built = self._reader.workshop.wheel(job, made)
             except BuildError as error:
-                if not (error.lacks_module and source.os == "linux"):
+                if not (error.missing_module and source.os == "linux"):
                     raise
                 # Research code is installed into the finished environment, and its setup.py may import any of that.
+                self.store.say(f"Its build imports {error.missing_module}, so it gets all of the stack's packages.")
                 names = {each.package[0] for each in job.wheels}
                 more = tuple(each for each in entry.wheels if not (each.is_archive or each.package[0] in names))
                 built = self._reader.workshop.wheel(replace(job, wheels=more + job.wheels), made)

@@ -29,7 +29,9 @@ _NAME = "gpulab-workshop-"
 _ENV, _WORK = "/build/env", "/build/work"  # As a job sees them. Fixed paths keep wheels alike wherever they are built.
 _FORSAKEN_SECONDS, _HOUR = 300, 3600
 _LOG_BYTES = 2_000_000  # Of its start, and of its end.
-_STEP = re.compile(r"(?m)^\[(\d+/\d+)\].*| -c ([\w./-]+\.c\w*) ")  # ninja's count, or else the file being compiled.
+_STEP = re.compile(
+    r"(?m)^\[(\d+/\d+)\].*| -c (?:\S*/)?([\w.-]+\.c\w*) "
+)  # ninja's count, or else the file being compiled.
 _OF_BUBBLEWRAP = re.compile(r".*/(bubblewrap|libcap|libgcc|libgcc-ng|attr|libattr)-[0-9]")
 # The system's programs and libraries. Not its headers, /usr/local or /etc.
 _SYSTEM = ("/usr/bin", "/usr/lib", "/usr/lib64", "/usr/libexec", "/bin", "/lib", "/lib64", "/etc/alternatives")
