@@ -113,8 +113,8 @@ def test_the_python_is_one_that_the_pins_allow(lock):
 
 
 def test_all_that_is_wrong_is_said_at_once(lock):
-    _, said = lock(f"{SMALL}, python: 3.12, packages: [docopt==0.6.2, wget==3.2, jaxlib==0.4.30]", status=1)
-    assert "trust docopt" in said and "trust wget" in said and "jaxlib==0.4.30" in said
+    _, said = lock(f"{SMALL}, python: 3.12, packages: [docopt==0.6.99, wget==3.99, jaxlib==0.4.30]", status=1)
+    assert "docopt==0.6.99" in said and "wget==3.99" in said and "jaxlib==0.4.30" in said
 
 
 def test_a_cpu_stack_satisfies_a_package_that_needs_tensorflow_by_name(lock):

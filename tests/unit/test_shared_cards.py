@@ -24,7 +24,7 @@ EXCLUSIVE = {"mode": "Exclusive_Process"}
 ALLOC_FAILED = "cuDNN error: CUDNN_STATUS_ALLOC_FAILED"
 ERROR_46 = "CUDA error: CUDA-capable device(s) is/are busy or unavailable"
 VERSIONS = {"pytorch": "2.16.0", "python": "{}.{}.{}".format(*sys.version_info), "cuda": "13.0", "cudnn": "9.10.2"}
-STACK = {"name": "paper", "env": "env-1", "cuda": "", "libraries": [], "versions": VERSIONS}
+STACK = {"name": "paper", "env": "env-1", "folder": "env-1", "cuda": "", "libraries": [], "versions": VERSIONS}
 
 
 class Machine:

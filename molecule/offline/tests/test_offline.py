@@ -43,5 +43,5 @@ def test_a_bare_host_is_provisioned(cut_off):
     cut_off.site().succeeded("offline main verified")
     assert small.trains(HOST)
     by_host = {path.removeprefix("/mirror/") for client, _, path in CAMPUS.served() if client == HOST.address}
-    assert {path.split("/")[0] for path in by_host} == {"conda-forge", "pypi"}
+    assert {path.split("/")[0] for path in by_host} == {"conda-forge", "pypi", "encrypted"}  # The last are built.
     assert cut_off.site().succeeded("offline main verified").changed == 0
