@@ -149,3 +149,10 @@ def test_a_build_that_imports_an_undeclared_package_of_the_stack_gets_it(run_loc
     run_lock('jax: "0.12", keras: none, device: cpu, os: linux, packages: [tqdm, "shy @ ./shy"]')
     output = build(tmp_path)
     assert "Its build imports tqdm" in output and read(output, "shy") == "X = 1"
+
+
+def test_windows_takes_a_later_wheel_where_the_days_release_would_need_compiling(run_lock):
+    entry, _ = run_lock('tensorflow: "1.2", python: "3.5", device: cpu, os: windows')
+    assert [each.base_name for each in entry.wheels if each.package[0] == "scipy"] == [
+        "scipy-1.0.1-cp35-none-win_amd64.whl"
+    ]

@@ -44,6 +44,7 @@ class Archives:
         self._tried = set(request.from_source)
         self.names = self._tried | self._learned.names
         self._read = self._learned.read
+        self.unbuildable: dict[str, NotOfferedError] = {}
         self._optional: set[str] = set()  # The stack can be solved without them.
 
     def doubt(self, sourceless: set[str]) -> bool:
@@ -131,10 +132,14 @@ class Archives:
             elif file not in self._read:
                 try:
                     self._read[file] = request.read(file)
-                except NotOfferedError:
-                    if name not in self._optional:
+                except NotOfferedError as error:
+                    if name not in self._optional and request.os == "linux":
                         raise
+                    # Another release may have a wheel.
+                    self.unbuildable[name] = error
+                    self._tried.add(name)
                     self.names.discard(name)
+                    self._learned.names.discard(name)
         return before == (self.names, len(self._read))
 
     def metadata(self) -> list[dict[str, Any]]:

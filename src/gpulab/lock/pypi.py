@@ -127,6 +127,8 @@ def _solve(request: Request, cache_folder: Path) -> dict[str, Pinned]:
         if later := (later if request.cutoff else later & request.days.keys()):
             request, step = _with_later_days(request, later, step), step * 2
         elif not archives.allow(wheelless):
+            for name in sorted(wheelless & archives.unbuildable.keys()):
+                raise archives.unbuildable[name]
             raise _refusal(result.stderr, wheelless - archives.names, request.asked)
 
 
