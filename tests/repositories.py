@@ -45,9 +45,9 @@ def package(name, version="1.0", requires=(), first=""):
 def extension(folder):
     """A repository with a CUDA extension and a submodule. Returns its address."""
     shutil.rmtree(folder, ignore_errors=True)
-    commit(folder / "shared", {"factor.h": "#define FACTOR 3\n"})
+    commit(folder / "headers", {"factor.h": "#define FACTOR 3\n"})
     repository = shutil.copytree(Path(__file__).parent / "data/extension", folder / "scaled")
     commit(repository, {})
-    git(repository, "submodule", "add", "../shared", "shared")
+    git(repository, "submodule", "add", "../headers", "headers")
     commit(repository, {})
     return f"git+{repository.as_uri()}@main"

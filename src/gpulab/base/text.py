@@ -60,3 +60,8 @@ def listed(items: Iterable[object], conjunction: str = "and") -> str:
 
 def size(count: float) -> str:
     return f"{count / 1e9:.1f} GB" if count >= 1e9 else f"{count / 1e6:.0f} MB"
+
+
+def first_listed(names: list[str], most: int) -> str:
+    """Those past the first `most` are only counted."""
+    return listed(names[:most] + [f"{len(names) - most} more"] * (len(names) > most))

@@ -16,7 +16,7 @@ from gpulab.fetch import encrypted
 from gpulab.fetch.file import File
 from gpulab.fetch.own_files import lock_own_file
 from gpulab.fetch.store import Store, distrust, forget
-from gpulab.lock.built import build_of, wheel_of
+from gpulab.lock.built import wheel_of
 from gpulab.lock.lab import Lab
 from gpulab.lock.model import Lock, LockedStack
 
@@ -36,7 +36,7 @@ def locked_files(lab: Lab, lock: Lock, systems: Collection[OS]) -> list[File]:
     groups += (tools.programs + tools.conda for os, tools in lock.tools.items() if os in systems)
     # A driver is chosen for each host and is not locked, so only the user's own are known beforehand.
     drivers = [lock_own_file(file) for file in lab.file.files if file.product == "driver" and file.os in systems]
-    builds = ((each.wheel, build_of(each.entry, each.archive)) for each in sources_of(lock, systems))
+    builds = ((each.wheel, each.build) for each in sources_of(lock, systems))
     built = (replace(wheel, sha256=build.mirrored) for wheel, build in builds if build and build.mirrored)
     return list(dict.fromkeys([*(file for group in groups for file in group), *built, *drivers]))
 
@@ -51,7 +51,7 @@ def _with_wheels(lab: Lab, lock: Lock, folder: Path, systems: Collection[OS]) ->
     lacking = []
     for source in sources_of(lock, systems):
         wheels.archive(source)
-        build = build_of(source.entry, source.archive)
+        build = source.build
         place = encrypted.place_of(build.mirrored if build else "")
         if not ((folder / place).is_file() and hash_file(folder / place) == sums.get(place)):
             lacking.append(source.wheel)

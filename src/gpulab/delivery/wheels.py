@@ -34,6 +34,10 @@ class Source:
     archive: File
 
     @property
+    def build(self) -> SourceBuild | None:
+        return build_of(self.entry, self.archive)
+
+    @property
     def wheel(self) -> File:
         return wheel_of(self.entry, self.os, self.archive)
 
@@ -66,7 +70,7 @@ class Wheels:
             return [self._provide(known[each.place]) if each.place in known else each for each in files]
 
     def _provide(self, source: Source) -> File:
-        wheel, build = source.wheel, build_of(source.entry, source.archive)
+        wheel, build = source.wheel, source.build
         mirrored = replace(wheel, sha256=build.mirrored) if build and build.mirrored else None
         if mirrored and (self.store.mirror or not self.store.holds(wheel)) and self.store.can_decrypt(mirrored):
             return mirrored
@@ -88,7 +92,7 @@ class Wheels:
     @contextmanager
     def _turn(self, source: Source) -> Iterator[None]:
         """One that compiles for GPUs takes all the memory that is free, so those are made one at a time."""
-        build = build_of(source.entry, source.archive)
+        build = source.build
         name = "cuda" if build and build.architectures else source.wheel.name.partition("/")[0]
         (folder := self.store.folder / NOTES / "turns").mkdir(parents=True, exist_ok=True)
         with FileLock(folder / name, is_singleton=True):
@@ -124,7 +128,7 @@ class Wheels:
         return self._with_own_tools(source)
 
     def archive(self, source: Source) -> Path:
-        file, build = source.archive, build_of(source.entry, source.archive)
+        file, build = source.archive, source.build
         if build and file.source == "source" and not (self.store.holds(file) or self.store.can_decrypt(file)):
             address = self.lab.file.stacks[source.stack].addresses.get(build.package) or addresses.git(build.address)
             taken = self._reader.take(build.package, address, build.commit).file

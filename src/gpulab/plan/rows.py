@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from gpulab.base.text import listed, size
+from gpulab.base.text import first_listed, listed, size
 from gpulab.frameworks.registry import BY_KEY
 from gpulab.host.steps import Params
 from gpulab.plan.steps import Pass, SwitchStep
@@ -47,8 +47,7 @@ def _why_spared(result: Params) -> list[str]:
         kept = [each for each in result["kept"] if each["build"] == build]
         paths = ((f"'{each['path']}'", each["user"] and f" of {each['user']}") for each in kept)
         others = [path + owner for path, owner in paths if path not in user]
-        more = [f"{len(others) - _MOST_NAMED} more"] * (len(others) > _MOST_NAMED)
-        notes.append(f"{build} is kept for {listed([user, *others[:_MOST_NAMED], *more])}.")
+        notes.append(f"{build} is kept for {first_listed([user, *others], 1 + _MOST_NAMED)}.")
         notes += [f"That takes {size(each['bytes'])}." for each in kept[:1]]
     return notes + ["An environment's owner moves it with gpulab-env."] * bool(result["kept"])
 
@@ -71,8 +70,7 @@ def before_prune(preview: Params) -> list[Row]:
 def after_prune(withdrawn: list[str], result: Params) -> list[Row]:
     notes = _why_spared(result)
     if left := result["left"]:
-        more = [f"{len(left) - _MOST_NAMED} more"] * (len(left) > _MOST_NAMED)
-        notes.append(f"Not in gpulab's records, and left in place: {listed(left[:_MOST_NAMED] + more)}.")
+        notes.append(f"Not in gpulab's records, and left in place: {first_listed(left, _MOST_NAMED)}.")
     removed = [row(name, "removed", "", "skipped", removed=True) for name in withdrawn if name[0] != "_"]
     freed = f"{len(result['removed'])} removed, {size(result['freed'])} freed"
     return [*removed, row("(builds)", freed, " ".join(notes))]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from gpulab.base.text import listed
+from gpulab.base.text import first_listed
 from gpulab.fetch.file import File, Files
 from gpulab.lock import changes
 from gpulab.plan.steps import Description
@@ -23,15 +23,11 @@ def _shown(name: str, value: str) -> str:
 
 def choices(before: Mapping[str, str], after: Mapping[str, str], without: Mapping[str, str]) -> Iterator[str]:
     """Of the packages and settings that the user chose."""
-
-    def some(names: list[str]) -> str:
-        return listed(names[:_MOST_NAMED] + [f"{len(names) - _MOST_NAMED} more"] * (len(names) > _MOST_NAMED))
-
     now = {name: value for name, value in after.items() if name not in without}
     if added := [_shown(name, value) for name, value in now.items() if name not in before]:
-        yield f"add {some(added)}"
+        yield f"add {first_listed(added, _MOST_NAMED)}"
     if removed := [name for name in before if name not in after]:
-        yield f"remove {some(removed)}"
+        yield f"remove {first_listed(removed, _MOST_NAMED)}"
     for name, value in now.items():
         if before.get(name, value) != value:
             yield f"change {name}" if value.startswith("#") else f"{name} {before[name]} -> {value}"

@@ -14,6 +14,6 @@ setup(
     name="scaled",
     version="0.1",
     install_requires=["torch", "einops"],
-    ext_modules=[CUDAExtension("scaled", ["scaled.cpp", "kernel.cu"], include_dirs=[os.path.abspath("shared")])],
+    ext_modules=[CUDAExtension("scaled", ["scaled.cpp", "kernel.cu"], include_dirs=[os.path.abspath("headers")])],
     cmdclass={"build_ext": BuildExtension},
 )
