@@ -10,15 +10,13 @@ from testlab.driver_checks import ALWAYS, Checks, apt_install
 from testlab.linux import H100, NVSWITCH, SECURE_BOOT, T4, Ubuntu, source, systemd
 from testlab.released import FIRST, LAST, release, under_test
 from testlab.scenario import Scenario
-from testlab.ubuntu_archive import KERNEL, LINE, NEXT_KERNEL, PATCHED_KERNEL
+from testlab.ubuntu_archive import KERNEL, LINE, NEXT_KERNEL, PATCHED_KERNEL, UNATTENDED
 
 HOST = Ubuntu("updates", 78, gpulab_stacks=[])
 LAB = under_test(Scenario("updates", [HOST], "accept_licenses: [nvidia]\nstacks: {}\n"))
 CHECKS = Checks(LAB)
 OLD, NEW, GTX_1070 = "580.126.09", "580.142", "1b81"
 FOLLOWER = f"linux-modules-nvidia-580-open-{LINE}"
-# Ubuntu's defaults.
-UNATTENDED = 'APT::Periodic::Unattended-Upgrade "1";\nUnattended-Upgrade::Allowed-Origins:: "Ubuntu:noble-security";\n'
 RULES = "/etc/apt/apt.conf.d/51gpulab-nvidia"
 CUDA = "python3 -c \"import ctypes; print(ctypes.CDLL('libcuda.so.1').cuInit(0))\""
 

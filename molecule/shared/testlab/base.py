@@ -64,12 +64,12 @@ def debootstrap(folder, suite, packages, components="main"):
     run("chroot", folder, "apt-get", "clean")
 
 
-def wait_for(condition, what, seconds=120):
+def wait_for(condition, what, seconds=120, pause=0.1):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"Still waiting for {what} after {seconds} s")
-        time.sleep(0.1)
+        time.sleep(pause)
     return result
 
 
@@ -93,7 +93,7 @@ class Host:
         self.link = f"{BRIDGE}-{number}"
         self.folder = STATE / "hosts" / name
 
-    def _process(self):
+    def pid(self):
         """The id of the host's outermost process, if it is still that process."""
         with suppress(OSError):
             pid = int((self.folder / "pid").read_text())
@@ -103,7 +103,7 @@ class Host:
 
     def path(self, inside):
         """A path of the host, as this machine sees it. An absolute link in it leads out of the host."""
-        pid = self._process()
+        pid = self.pid()
         first = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()[0]
         return Path(f"/proc/{first}/root", inside.lstrip("/"))
 
@@ -125,41 +125,34 @@ class Host:
         write(self.folder / "upper/usr/lib/standin/supervise", (SHARED / "supervise.sh").read_text(), 0o755)
         return self.folder / "upper"
 
-    def start(self, *layers):
+    @contextmanager
+    def joining(self):
+        """The block makes the host's link, which then goes on the test network."""
         with FileLock(STATE / "network.lock"):
             if not Path("/sys/class/net", BRIDGE).exists():
                 run("ip", "link", "add", BRIDGE, "address", "02:00:00:d5:07:01", "type", "bridge")
                 run("ip", "addr", "add", f"{CONTROLLER}/24", "dev", BRIDGE)
                 run("ip", "link", "set", BRIDGE, "up")
-            namespaces = ["--net", "--mount", "--pid", "--uts", "--ipc", "--propagation", "private"]
-            arguments = [self.name, self.address, ":".join(map(str, layers)), self.folder]
-            with (self.folder / "log").open("w") as log:
-                pid = subprocess.Popen(
-                    ["unshare", *namespaces, "--fork", "--kill-child", SHARED / "init.sh", *arguments],
-                    stdin=subprocess.DEVNULL,
-                    stdout=log,
-                    stderr=log,
-                    start_new_session=True,
-                ).pid
-            write(self.folder / "pid", str(pid))
-            wait_for(lambda: os.readlink(f"/proc/{pid}/ns/net") != os.readlink("/proc/self/ns/net"), "the namespace")
-            run(
-                "ip",
-                "link",
-                "add",
-                self.link,
-                "type",
-                "veth",
-                "peer",
-                "name",
-                "eth0",
-                "address",
-                self.mac,
-                "netns",
-                pid,
-            )
+            yield
             run("ip", "link", "set", self.link, "master", BRIDGE, "up")
             run("ip", "neigh", "flush", "dev", BRIDGE)
+
+    def launch(self, command):
+        """Starts the host's outermost process."""
+        with (self.folder / "log").open("w") as log:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
+            pid = subprocess.Popen(command, start_new_session=True, **streams).pid
+        write(self.folder / "pid", str(pid))
+        return pid
+
+    def start(self, *layers):
+        namespaces = ["--net", "--mount", "--pid", "--uts", "--ipc", "--propagation", "private"]
+        arguments = [self.name, self.address, ":".join(map(str, layers)), self.folder]
+        with self.joining():
+            pid = self.launch(["unshare", *namespaces, "--fork", "--kill-child", SHARED / "init.sh", *arguments])
+            wait_for(lambda: os.readlink(f"/proc/{pid}/ns/net") != os.readlink("/proc/self/ns/net"), "the namespace")
+            peer = ("peer", "name", "eth0", "address", self.mac, "netns", pid)
+            run("ip", "link", "add", self.link, "type", "veth", *peer)
         wait_for(self.answers, f"{self.name} (see {self.folder / 'log'})")
 
     def mount(self, *arguments):
@@ -203,16 +196,20 @@ class Host:
         self.path("/run/reboot").touch()
         wait_for(lambda: self.boots() > before and self.answers(), f"{self.name} to reboot")
 
+    def kill(self):
+        if pid := self.pid():
+            # Process 1 goes first, so that the controller's SSH connections are closed while the link is up.
+            for each in Path(f"/proc/{pid}/task/{pid}/children").read_text().split() or [pid]:
+                os.kill(int(each), signal.SIGKILL)
+            wait_for(lambda: not self.pid(), f"{self.name} to end")
+
     def down(self, snapshot=None):
         """With `snapshot`, what was changed on the host is moved there, as a layer for other hosts."""
         if not self.folder.exists():
             return
         with FileLock(STATE / "network.lock"):
-            if pid := self._process():
-                # Process 1 goes first, so that the controller's SSH connections are closed while the link is up.
-                for each in Path(f"/proc/{pid}/task/{pid}/children").read_text().split() or [pid]:
-                    os.kill(int(each), signal.SIGKILL)
-                wait_for(lambda: not self._process(), f"{self.name} to end")
+            self.kill()
+            with suppress(FileNotFoundError):
                 subprocess.run(["ip", "link", "del", (self.folder / "link").read_text()], capture_output=True)
             if Path("/sys/class/net", BRIDGE).exists() and not any(Path("/sys/class/net", BRIDGE, "brif").iterdir()):
                 run("ip", "link", "del", BRIDGE)

@@ -4,6 +4,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from testlab import ubuntu_archive
@@ -30,17 +31,22 @@ def _build_debian(folder):
     (folder / "var/lib/apt/lists/partial").mkdir(parents=True)
 
 
-def _debian():
+def debian():
     return cached("bookworm", _build_debian)
 
 
-def _build_standins(folder):
-    deb = next(_debian().glob("srv/nvidia-smi_*.deb"))
-    run("dpkg-deb", "--extract", deb, folder / "unpacked")
-    smi = next(path for path in folder.glob("unpacked/usr/**/nvidia-smi") if path.is_file()).read_bytes()
-    shutil.rmtree(folder / "unpacked")
+def driver_programs():
+    """The real nvidia-smi, and the stand-in libraries under it."""
+    deb = next(debian().glob("srv/nvidia-smi_*.deb"))
+    with tempfile.TemporaryDirectory() as scratch:
+        run("dpkg-deb", "--extract", deb, scratch)
+        smi = next(path for path in Path(scratch).glob("usr/**/nvidia-smi") if path.is_file()).read_bytes()
     version = run("dpkg-deb", "--field", deb, "Version").partition("-")[0]
-    ubuntu_archive.build(folder / "srv", smi, version, _LINKED_FUNCTIONS.read_text().split())
+    return {"nvidia-smi": smi, **dict(ubuntu_archive.libraries(version, _LINKED_FUNCTIONS.read_text().split()))}
+
+
+def _build_standins(folder):
+    ubuntu_archive.build(folder / "srv", driver_programs())
     write(folder / "etc/apt/sources.list", "deb [trusted=yes] file:/srv/ubuntu ./\n")
     for name, place in {
         "boot": "lib/standin",
@@ -87,6 +93,17 @@ def key():
     return path
 
 
+def ssh_files():
+    return {
+        "etc/ssh/authorized_keys": key().with_suffix(".pub").read_text(),
+        "etc/ssh/sshd_config.d/keys.conf": "AuthorizedKeysFile /etc/ssh/authorized_keys\n",
+    }
+
+
+def os_release(release):
+    return f'NAME="Ubuntu"\nID=ubuntu\nID_LIKE=debian\nVERSION_ID="{release}"\n'
+
+
 class Ubuntu(Host):
     port = 22
 
@@ -98,14 +115,13 @@ class Ubuntu(Host):
         layers = [
             *snapshots,
             cached("ubuntu", _build_standins, SHARED / "linux", Path(ubuntu_archive.__file__)),
-            _debian(),
+            debian(),
         ]
         if self.release == "20.04":
             layers.insert(0, cached("python3.8", _build_old_python))
         upper = self.prepare()
-        write(upper / "usr/lib/os-release", f'NAME="Ubuntu"\nID=ubuntu\nID_LIKE=debian\nVERSION_ID="{self.release}"\n')
-        write(upper / "etc/ssh/authorized_keys", key().with_suffix(".pub").read_text())
-        write(upper / "etc/ssh/sshd_config.d/keys.conf", "AuthorizedKeysFile /etc/ssh/authorized_keys\n")
+        for path, text in {"usr/lib/os-release": os_release(self.release), **ssh_files()}.items():
+            write(upper / path, text)
         self.plug(self.gpus, upper)
         for path, content in self.files.items():
             write(upper / path, content, 0o755)

@@ -12,7 +12,7 @@ _DESKTOP = "env -i HOME=$HOME NO_GCE_CHECK=true TERM=dumb sh -c '. /etc/profile;
 
 
 def _build(folder):
-    image = linux._debian()
+    image = linux.debian()
     for name in ("work", "root", "layer"):
         (folder / name).mkdir()
     mount = f"mount -t overlay overlay -o lowerdir={image},upperdir=layer,workdir=work root"

@@ -25,7 +25,15 @@ KERNEL = platform.release()
 LINE = KERNEL.split("-", 2)[-1]  # As "generic" in 6.8.0-50-generic.
 PATCHED_KERNEL, NEXT_KERNEL = f"99.0.0-1-{LINE}", f"99.1.0-1-{LINE}"
 STANDINS = SHARED / "linux" / "standins"
-_PERSISTENCE = "[Service]\nExecStart=/usr/bin/nvidia-persistenced --user nvidia-persistenced --no-persistence-mode\n"
+# Ubuntu's defaults.
+UNATTENDED = 'APT::Periodic::Unattended-Upgrade "1";\nUnattended-Upgrade::Allowed-Origins:: "Ubuntu:noble-security";\n'
+_PERSISTENCE = """\
+[Unit]
+StopWhenUnneeded=true
+[Service]
+Type=forking
+ExecStart=/usr/bin/nvidia-persistenced --user nvidia-persistenced --no-persistence-mode
+"""
 # As systemd's trigger and dh_installsystemd's scripts do for a package with a unit.
 _RELOAD = {"postinst": "[ ! -d /run/systemd/system ] || systemctl daemon-reload"}
 # As in DKMS's common.postinst: a kernel without headers is skipped, and a failed build fails the package.
@@ -35,7 +43,7 @@ for kernel in $(uname -r) $(ls /boot | sed -n 's/^vmlinuz-//p' | sort -V | tail 
 done"""
 
 
-def _table(name):
+def table(name):
     with (SHARED / "linux" / name).open() as stream:
         return list(csv.DictReader(stream))
 
@@ -44,11 +52,13 @@ def _same_driver(name, driver):
     return [f"{name} (<= {driver}-1)", f"{name} (>= {driver})"]
 
 
-def _one_of(kind):
-    return dict.fromkeys(("provides", "conflicts", "replaces"), kind) if kind else {}
+def _one_of(group):
+    return dict.fromkeys(("provides", "conflicts", "replaces"), group) if group else {}
 
 
-class _Repository:
+class Repository:
+    line, depmod = LINE, "/usr/lib/standin/depmod"
+
     def __init__(self, folder, origin, binaries):
         self.folder, self.origin, self.binaries = folder, origin, binaries
         label = "NVIDIA CUDA" if origin == "NVIDIA" else origin
@@ -68,6 +78,9 @@ class _Repository:
             for path, content in (files or {}).items():
                 write(tree / path, content, 0o755)
             run("dpkg-deb", "-Zgzip", "-z1", "--root-owner-group", "--build", tree, deb)
+        self.index(deb, control)
+
+    def index(self, deb, control):
         data = deb.read_bytes()
         with (self.folder / "Packages").open("a") as index:
             index.write(f"{control}Origin: {self.origin}\nFilename: ./{deb.name}\nSize: {len(data)}\n")
@@ -85,14 +98,14 @@ class _Repository:
             "libnvidia-compute": (libraries | {"usr/share/nvidia/library-version": driver}, {"postinst": "ldconfig"}),
             "nvidia-utils": ({"usr/bin/nvidia-smi": self.binaries["nvidia-smi"]}, {}),
             "nvidia-compute-utils": ({"lib/systemd/system/nvidia-persistenced.service": _PERSISTENCE}, _RELOAD),
-            "nvidia-kernel-source": ({f"usr/src/{name}-{driver}/kind": _kind(flavour)}, {}),
+            "nvidia-kernel-source": ({f"usr/src/{name}-{driver}/kind": kind(flavour)}, {}),
             "nvidia-dkms": ({}, build),
         }.get(template.partition("-{")[0], ({}, {}))
 
     def driver(self, series, version):
         driver, made = version.partition("-")[0], set()
         for flavour in _flavours(series):
-            for template in _table("ubuntu-packages.csv"):
+            for template in table("ubuntu-packages.csv"):
                 row = {
                     key: text.format(series=series, flavour=flavour, driver=driver) for key, text in template.items()
                 }
@@ -115,24 +128,30 @@ class _Repository:
             self.deb(f"nvidia-fabricmanager-{driver[:3]}", version, files, _RELOAD, **_one_of("nvidia-fabricmanager"))
             self.deb(f"libnvidia-nscq-{driver[:3]}", version, **_one_of("libnvidia-nscq"))
 
-    def kernel(self, kernel, version):
+    def kernel_files(self, kernel, version):
         # DKMS's hook builds every module when a kernel's headers arrive.
         hook = {"postinst": f"! command -v dkms >/dev/null || dkms autoinstall -k {kernel}"}
         self.deb(f"linux-image-{kernel}", version, {f"boot/vmlinuz-{kernel}": ""})
         self.deb(f"linux-headers-{kernel}", version, {f"usr/src/linux-headers-{kernel}/Makefile": ""}, hook)
+
+    def kernel(self, kernel, version):
+        self.kernel_files(kernel, version)
         for part in ("image", "headers"):
-            self.deb(f"linux-{part}-{LINE}", version, depends=f"linux-{part}-{kernel}")
+            self.deb(f"linux-{part}-{self.line}", version, depends=f"linux-{part}-{kernel}")
+
+    def module(self, kernel, driver, flavour):
+        return f"{driver} signed {kind(flavour)}"
 
     def signed_modules(self, series, driver_version, kernel, version):
         driver = driver_version.partition("-")[0]
         bounds = ", ".join(_same_driver(f"nvidia-kernel-common-{series}", driver))
         for flavour in _flavours(series):
             module, folder = f"linux-modules-nvidia-{flavour}-{kernel}", f"lib/modules/{kernel}"
-            files = {f"{folder}/kernel/nvidia-{flavour}/nvidia.ko": f"{driver} signed {_kind(flavour)}"}
-            scripts = dict.fromkeys(("postinst", "postrm"), f"/usr/lib/standin/depmod {kernel}")
+            files = {f"{folder}/kernel/nvidia-{flavour}/nvidia.ko": self.module(kernel, driver, flavour)}
+            scripts = dict.fromkeys(("postinst", "postrm"), f"{self.depmod} {kernel}")
             self.deb(module, version, files, scripts, depends=f"linux-image-{kernel}, {bounds}")
             self.deb(
-                f"linux-modules-nvidia-{flavour}-{LINE}",
+                f"linux-modules-nvidia-{flavour}-{self.line}",
                 version,
                 depends=f"{module} (= {version}), {bounds}",
                 provides=f"nvidia-dkms-{flavour} (= {driver_version}), nvidia-prebuilt-kernel",
@@ -153,7 +172,7 @@ class _Repository:
 
     def end(self, series, version, successor, kernel_version):
         """Every package of the branch becomes one that only depends on its successor."""
-        templates = {row["package"]: version for row in _table("ubuntu-packages.csv")}
+        templates = {row["package"]: version for row in table("ubuntu-packages.csv")}
         templates[f"linux-modules-nvidia-{{flavour}}-{LINE}"] = kernel_version
         names = {
             template.format(series=series, flavour=flavour): each
@@ -173,11 +192,11 @@ def _flavours(series):
     return [series] if series.startswith("470") else [series, f"{series}-open"]
 
 
-def _kind(flavour):
+def kind(flavour):
     return "open" if flavour.endswith("-open") else "proprietary"
 
 
-def _binaries(smi_version, extra_cuda_functions):
+def libraries(smi_version, extra_cuda_functions):
     with tempfile.TemporaryDirectory() as name:
         stubs = Path(name, "stubs.c")
         stubs.write_text(
@@ -192,18 +211,17 @@ def _binaries(smi_version, extra_cuda_functions):
             yield library, Path(name, library).read_bytes()
 
 
-def build(folder, smi, smi_version, extra_cuda_functions):
-    binaries = {"nvidia-smi": smi, **dict(_binaries(smi_version, extra_cuda_functions))}
-    rows = _table("ubuntu-drivers.csv")
+def build(folder, binaries):
+    rows = table("ubuntu-drivers.csv")
     names = ("ubuntu", "earlier", "patched", "later", "ended")
-    ubuntu, earlier, patched, later, ended = (_Repository(folder / name, "Ubuntu", binaries) for name in names)
+    ubuntu, earlier, patched, later, ended = (Repository(folder / name, "Ubuntu", binaries) for name in names)
     ubuntu.ubuntu(rows, KERNEL, "1.2", "current")
     earlier.ubuntu([row for row in rows if row["kernel"] == "earlier"], KERNEL, "1.1", "earlier")
     patched.ubuntu([row for row in rows if row["kernel"] == "earlier"], PATCHED_KERNEL, "2.0", "earlier")
     later.ubuntu([row for row in rows if row["kernel"] == "current"], NEXT_KERNEL, "2.1", "current")
     ended.ubuntu([row for row in rows if row["series"] == "595"], NEXT_KERNEL, "2.1", "")
     ended.end("580", "580.142-0ubuntu1.24.04.1", "595", "2.1")
-    nvidia = _Repository(folder / "nvidia", "NVIDIA", binaries)
+    nvidia = Repository(folder / "nvidia", "NVIDIA", binaries)
     nvidia.driver("580", "580.178.04-0ubuntu1")
     for each in (ubuntu, earlier, patched, later, ended, nvidia):
         each.seal()

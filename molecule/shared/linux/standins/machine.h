@@ -22,13 +22,14 @@ static long card_value(const char *folder, const char *name, long otherwise) {
   return read_word(path, word) ? strtol(word, NULL, 0) : otherwise;
 }
 
-/* The open modules need Turing (ids from 1e00), and Blackwell (from 2900) needs them. A bound card is vfio's. */
+/* The open modules need Turing (ids from 1e00), and Blackwell (from 2900) needs them. Another driver's card is not listed. */
 static int is_driven(const char *folder) {
-  char kind[64] = "", path[256];
+  char kind[64] = "", path[256], driver[256] = "";
   long id = card_value(folder, "device", 0);
-  read_word("/sys/module/nvidia/kind", kind);
+  read_word("/sys/module/nvidia/parameters/kind", kind);
   snprintf(path, sizeof path, "%s/driver", folder);
-  if (card_value(folder, "class", 0) >> 16 != 3 || readlink(path, path, 1) > 0) return 0;
+  if (readlink(path, driver, sizeof driver - 1) > 0 && !strstr(driver, "/nvidia")) return 0;
+  if (card_value(folder, "class", 0) >> 16 != 3) return 0;
   return strcmp(kind, "open") ? id < 0x2900 : id >= 0x1e00;
 }
 
