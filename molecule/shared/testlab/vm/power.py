@@ -5,7 +5,9 @@ It starts the kernel with no firmware and no systemd, so that a boot takes secon
 
 import base64
 import json
+import os
 import shutil
+import signal
 import socket
 import sys
 from contextlib import suppress
@@ -84,7 +86,9 @@ class BareMachine(Machine):
         return None
 
     def cut(self):
-        self.kill()
+        os.kill(pid := self.pid(), signal.SIGKILL)
+        with suppress(ChildProcessError):
+            os.waitpid(pid, 0)  # Its last thread holds the disk's lock.
         self.stream.close()
 
     def ask(self, do, **arguments):
