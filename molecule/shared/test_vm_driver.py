@@ -71,9 +71,9 @@ def test_a_change_waits_for_an_inhibitor():
         assert backup_runs()
 
 
-def test_after_a_module_that_does_not_build_the_host_has_its_driver_as_before():
+def test_a_module_that_does_not_build_leaves_the_host_its_driver():
     with LAB.job() as job_runs:
-        site(BROKEN, *ALWAYS).failed("module does not build", f"Driver {OTHER} is back")
+        site(BROKEN, *ALWAYS).failed("so the host keeps its driver", "an old interface")
         assert (job_runs(), LAB.running()[1]) == (True, OTHER)
     assert (HOST.sudo("modinfo --field version nvidia"), LAB.trouble()) == (OTHER, "")
 

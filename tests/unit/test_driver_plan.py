@@ -51,6 +51,7 @@ def packages(offers=OFFERS, settings=None, **facts):
         (working("470.256.02") | {"jobs": [JOB]}, ALWAYS, "install", True),
         (working("470.256.02") | {"jobs": [JOB]}, {"reboot": "when_idle"}, "deferred", False),
         (working("470.256.02") | {"users": ["student"]}, {"reboot": "when_idle"}, "deferred", False),
+        (working("470.256.02") | {"inhibitors": ["backup (Copying)"]}, {"reboot": "when_idle"}, "deferred", False),
         (working("470.256.02"), {"is_controller": True, **ALWAYS}, "deferred", False),
         ({"module_loaded": "470.57.02"}, {}, "deferred", False),
         (working("580.142") | {"distribution": "rocky"}, {"driver": "unmanaged"}, "keep", False),
@@ -88,6 +89,7 @@ def test_a_deferred_change_blocks_the_stacks_that_the_old_driver_cannot_serve():
             {
                 "secure_boot": True,
                 "module_built": True,
+                "module_refused": True,
                 "smi_status": 9,
                 "driver_packages": {"nvidia-driver-580": {"version": "580.142-1", "held": True}},
             },

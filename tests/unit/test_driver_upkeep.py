@@ -1,11 +1,12 @@
 """What keeps an installed Ubuntu driver working, and what replaces or completes one."""
 
+import json
 import re
 
 import pytest
 
 from gpulab.base.errors import GpulabError
-from gpulab.host.linux import apt, gpu_facts
+from gpulab.host.linux import apt, gpu_facts, processes
 from gpulab.plan.choose import choose
 from gpulab.plan.driver import setup as driver_setup
 from gpulab.plan.driver.ubuntu import choose_packages
@@ -230,3 +231,42 @@ def test_without_secure_boot_dkms_stands_in_for_a_missing_signed_module():
 def test_an_unknown_card_gets_a_driver_that_lists_it_or_else_the_newest(cards, version):
     offers = offered("nvidia-driver-580-open", cards=cards), offered("nvidia-driver-595-open", "595.58.03-1")
     assert chosen(machine(gpu=UNKNOWN), *offers)["version"] == version
+
+
+SIGNED_OFFERS = [offered(name) for name in ("nvidia-driver-580-open", SIGNED, f"{SIGNED[:-7]}{KERNEL}")]
+REFUSED = {"secure_boot": True, "module_refused": True, "module_loaded": "", "smi_status": 9, "smi_output": ""}
+
+
+@pytest.mark.parametrize("nouveau", [False, True])
+def test_a_dkms_module_that_secure_boot_refuses_gives_way_to_the_signed_one(nouveau):
+    refused = machine(UTILS, DKMS, nouveau=nouveau, **REFUSED)
+    assert "Secure Boot refuses" in plan_site(refused).driver_state
+    choice = chosen(refused, *SIGNED_OFFERS, rebuild=True)
+    assert ({SIGNED, f"{DKMS}-"} <= set(choice["packages"]), choice["dkms"]) == (True, False)
+
+
+def test_a_refused_module_from_nvidias_repository_is_left_to_the_administrator():
+    with pytest.raises(GpulabError, match="Secure Boot refuses the module: at the console"):
+        plan_site(machine(UTILS, DKMS, version="580.178.04-0ubuntu1", **REFUSED))
+
+
+def test_a_module_is_tried_out_only_where_dkms_would_replace_a_loaded_one():
+    old = {"version": "535.288.01-0ubuntu0.24.04.2", "settings": {"driver": "580"}}
+    assert chosen(machine("nvidia-dkms-535", **old), *SIGNED_OFFERS)["try_out"] == [
+        f"nvidia-kernel-source-580-open={V}",
+        f"{DKMS}={V}",
+    ]
+    assert chosen(machine("nvidia-dkms-535", secure_boot=True, **old), *SIGNED_OFFERS)["try_out"] == []
+    assert chosen(machine(), *SIGNED_OFFERS)["try_out"] == []
+
+
+def test_only_an_inhibitor_that_blocks_a_shutdown_counts(monkeypatch):
+    rows = [
+        ["shutdown", "Unattended Upgrades Shutdown", "Stop ongoing upgrades", "delay", 0, 226],
+        ["handle-power-key:sleep", "student", "GNOME handling keypresses", "block", 1000, 900],
+        ["shutdown:sleep", "backup", "Copying\x1b[2J", "block", 0, 700],
+    ]
+    monkeypatch.setattr(processes, "output_of", lambda *_, seconds: (0, json.dumps({"data": [rows]})))
+    assert processes.inhibitors() == [r"backup (Copying\x1b[2J)"]
+    monkeypatch.setattr(processes, "output_of", lambda *_, seconds: (1, "Failed to connect to bus"))
+    assert processes.inhibitors() == []

@@ -13,6 +13,7 @@
     dkms: "{{ __nvidia_driver_choice.dkms }}"
     kernels: "{{ __nvidia_driver_choice.kernels }}"
     restart: "{{ __nvidia_driver_choice.restart }}"
+    try_out: "{{ __nvidia_driver_choice.try_out | default([]) }}"
     release: "{{ __nvidia_driver_choice.release | default([]) }}"
   become: true
   register: __nvidia_driver_install

@@ -48,6 +48,8 @@ class HostFacts:
     # Linux
     kernel: str = ""
     secure_boot: bool = False
+    module_refused: bool = False  # By the kernel, for its signature.
+    inhibitors: list[str] = field(default_factory=list)  # The programs that block a shutdown, with their reasons.
     nouveau: bool = False  # Or its successor, nova_core.
     nouveau_blocked: bool = False
     module_loaded: str = ""

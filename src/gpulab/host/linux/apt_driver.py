@@ -28,10 +28,7 @@ def _install(packages: list[str], connection: list[str]) -> list[str]:
     found = apt.installed("*nvidia*", *wanted)
     missing = any(name not in found or version not in ("", found[name]["version"]) for name, version in wanted.items())
     if any(each["broken"] for name, each in found.items() if name.startswith("nvidia-dkms")):
-        raise StepError(
-            f"The driver's module does not build:\n{tail(output)}\n"
-            "A new kernel often needs a newer driver: pin one with 'driver:', and run again."
-        )
+        raise StepError(f"The driver's module does not build:\n{tail(output)}\n{dkms.ADVICE}")
     if missing or any(each["broken"] for name, each in found.items() if "nvidia" in name):
         raise StepError(f"'apt-get install' failed:\n{tail(output)}")
     return [f"The driver is installed, but apt could not set up another package: {tail(output, 4)}"]
@@ -73,6 +70,8 @@ def act(root: Root, params: Params) -> Params:
     with root.step(), apt.connection(params["network"]) as connection:
         # This finishes what an interrupted run began. It fails again on a module that does not build.
         apt.attempt("dpkg", "--configure", "--pending")
+        if params["try_out"]:
+            dkms.try_out(root, params["try_out"], params["version"], params["kernels"], connection)
         warnings = _install_pinned(params["packages"], connection, params["release"])
         for kernel in (params["kernels"] or [platform.release()]) if params["dkms"] else []:
             dkms.build(params["version"], kernel)

@@ -139,6 +139,12 @@ def module_built(kernel: str) -> bool:
     return "/nvidia.ko" in _read(f"/lib/modules/{kernel}/modules.dep")
 
 
+def _module_refused() -> bool:
+    """The kernel checks the signature first, so it also tells while nouveau has the card."""
+    refusals = "Key was rejected|Required key not available|Operation not permitted"
+    return os.geteuid() == 0 and bool(re.search(refusals, output_of("modprobe", "nvidia")[1]))
+
+
 def nouveau_loaded() -> bool:
     return any(os.path.exists(f"/sys/module/{name}") for name in NOUVEAU_MODULES)
 
@@ -192,6 +198,7 @@ def look() -> Params:
     nvswitch, coming = any(map(_is_own_switch, devices)), next_kernel()
     answers = _ask_driver(len(cards))  # First, since nvidia-smi loads the module.
     loaded = _read("/sys/module/nvidia/version").strip()
+    secure_boot = _read(_SECURE_BOOT).endswith("\1")
     return {
         **answers,
         "pci_gpus": [each["id"] for each in cards],
@@ -199,7 +206,9 @@ def look() -> Params:
         "nvswitch": nvswitch,
         "xid_lines": _xid_lines() if loaded else [],
         "users": processes.logged_in_users(),
-        "secure_boot": _read(_SECURE_BOOT).endswith("\1"),
+        "inhibitors": processes.inhibitors() if cards else [],
+        "secure_boot": secure_boot,
+        "module_refused": bool(cards) and secure_boot and not loaded and _module_refused(),
         "nouveau": nouveau_loaded(),
         "nouveau_blocked": nouveau_blocked(),
         "module_loaded": loaded,

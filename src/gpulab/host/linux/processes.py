@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 import pwd
 import re
@@ -106,6 +107,19 @@ def logged_in_users() -> list[str]:
             elif session:
                 users.add(session[1].decode(errors="replace"))
     return sorted(users)
+
+
+def inhibitors() -> list[str]:
+    """The programs that have asked systemd not to shut down. It lets root do so all the same, before version 257."""
+    logind = ("org.freedesktop.login1", "/org/freedesktop/login1", "org.freedesktop.login1.Manager")
+    try:
+        (rows,) = json.loads(output_of("busctl", "--json=short", "call", *logind, "ListInhibitors", seconds=10)[1])[
+            "data"
+        ]
+    except ValueError:  # The host has no logind.
+        return []
+    blocking = (row for row in rows if "shutdown" in row[0].split(":") and row[3].startswith("block"))
+    return sorted({ascii(f"{who[:40]} ({why[:80]})")[1:-1] for _, who, why, *_ in blocking})
 
 
 def builds_in_use(folder: Path) -> dict[str, str]:

@@ -88,7 +88,7 @@ def installed_version(host: Host) -> Version | None:
 def _activity(host: Host) -> str:
     jobs = host.facts.compute_jobs
     running = [f"{job['name']} (pid {job['pid']}{', ' + job['user'] if job.get('user') else ''})" for job in jobs]
-    return listed([*running, *(f"{user} (logged in)" for user in host.facts.users)])
+    return listed([*running, *(f"{user} (logged in)" for user in host.facts.users), *host.facts.inhibitors])
 
 
 def reboot_obstacle(host: Host) -> str:
@@ -212,13 +212,15 @@ def _mend(host: Host, installed: Version, plan: DriverPlan, restart: DriverPlan)
         return replace(plan, action="rebuild", summary=f"Driver {installed} has no nvidia-smi")
     if not facts.module_built and not tried:
         return replace(plan, action="rebuild", summary=f"Driver {installed} has no module for kernel {facts.kernel}")
+    if Installed(host).wants_signature:
+        return replace(plan, action="rebuild", summary="Secure Boot refuses the module that DKMS has built")
     if facts.nouveau and not facts.nouveau_blocked:
         return replace(plan, action="rebuild", summary="nouveau or nova_core holds the GPU")
-    if facts.module_built and (moved or tried):
+    if facts.module_built and (moved or tried) and not facts.module_refused:
         return restart
     fix = "Read 'sudo dmesg' and 'sudo dkms status' on the host."
     if warnings := health.rows(host):
         fix = " ".join(each["advice"] for each in warnings)
-    elif facts.secure_boot and not facts.module_loaded:
-        fix = "Secure Boot is on and may reject the module: at the console, enrol its key with mokutil, or turn it off."
+    elif facts.module_refused:
+        fix = "Secure Boot refuses the module: at the console, enrol its key with mokutil, or turn it off."
     raise GpulabError(f"Driver {installed} is installed but does not work ({facts.smi.complaint}).", fix)

@@ -85,6 +85,11 @@ class Installed:
         return self.signed and (self.host.facts.secure_boot or not self.dkms)
 
     @property
+    def wants_signature(self) -> bool:
+        """Whether Ubuntu's signed module can take the place of one that the kernel refuses."""
+        return self.host.facts.module_refused and self.dkms and self.from_ubuntu
+
+    @property
     def held(self) -> list[str]:
         return sorted(name for name, each in self.host.facts.driver_packages.items() if each["held"])
 

@@ -93,6 +93,8 @@ def _additions(needs: Needs, installed: Installed, packages: _Packages, fitting:
     """What completes the installed driver, or None when it has to be replaced."""
     facts, version = needs.host.facts, installed.version
     assert version
+    if installed.wants_signature:
+        return None
     found = []
     if installed.broken or not facts.module_built:
         # An old driver often does not build for a new kernel. No module is loaded, so nobody loses by the change.
@@ -190,8 +192,13 @@ def choose_packages(needs: Needs, packages: list[Mapping[str, Any]], rebuild: bo
     support = support or [_headers(kernel, names) for kernel in kernels]
     only_after_reboot = signed and f"{SIGNED_MODULES}{offer.flavour}-{facts.kernel}" not in support
     other_kind = bool(facts.module_loaded) and installed.open not in (None, offer.open)
+    # modprobe prefers DKMS's module to the signed one.
+    refused = [f"{name}-" for name in facts.driver_packages if facts.module_refused and name.startswith("nvidia-dkms")]
+    sources = [f"nvidia-{part}-{offer.flavour}={offer.package_version}" for part in ("kernel-source", "dkms")]
+    driver = _driver_packages(installed, offer, signed)
     return {
-        "packages": [*support, *_companions(installed, offer, packages), *_driver_packages(installed, offer, signed)],
+        "packages": [*support, *_companions(installed, offer, packages), *refused, *driver],
+        "try_out": sources if facts.module_loaded and not signed else [],
         "version": str(offer.version),
         "dkms": not signed,
         "kernels": kernels,
