@@ -12,7 +12,6 @@ from testlab.vm.machine import Machine
 
 HOST = Machine("vm-driver", 130, gpulab_stacks=[])
 LAB = DriverLab(HOST)
-INHIBITOR = "systemd-inhibit --what=shutdown --who=backup '--why=Copying the theses' sleep infinity"
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -30,7 +29,7 @@ def site(driver, *options):
 def test_nouveau_keeps_the_card_until_the_reboot_that_is_reported():
     site(535).failed("reboot pending", "Set gpulab_reboot")
     assert "No such device" in HOST.login("sudo modprobe nvidia", "deploy").stderr
-    assert (LAB.holder(), HOST.boots()) == ("nouveau", 1)
+    assert (LAB.holder(), HOST.boots(), LAB.reloads()) == ("nouveau", 1, [])
 
 
 def test_an_idle_host_is_rebooted_and_a_second_run_changes_nothing():
@@ -46,12 +45,11 @@ def test_systemd_runs_gpulabs_units():
 
 
 def test_a_change_waits_for_a_job_a_login_and_a_desktop_and_an_xid_is_told():
-    HOST.sudo("useradd guest; for xid in 31 79; do echo $xid >/sys/module/nvidia/parameters/xid; done")
-    desktop = "--uid guest -p PAMName=login -E XDG_SESSION_TYPE=x11 -E XDG_SESSION_CLASS=user sleep infinity"
+    HOST.sudo("for xid in 31 79; do echo $xid >/sys/module/nvidia/parameters/xid; done")
     login = HOST.ssh_command("echo ready; exec cat")
     with (
         LAB.job() as job_runs,
-        LAB.service("desktop", desktop),
+        LAB.desktop(),
         subprocess.Popen([login[0], "-tt", *login[1:]], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as terminal,
     ):
         try:
@@ -66,7 +64,7 @@ def test_a_change_waits_for_a_job_a_login_and_a_desktop_and_an_xid_is_told():
 
 
 def test_a_change_waits_for_an_inhibitor():
-    with LAB.service("backup", INHIBITOR) as backup_runs:
+    with LAB.inhibitor() as backup_runs:
         site(580, *WHEN_IDLE).succeeded("change deferred", "It waits for backup (Copying the theses).")
         assert backup_runs()
 
@@ -80,7 +78,7 @@ def test_a_module_that_does_not_build_leaves_the_host_its_driver():
 
 def test_always_changes_the_driver_under_a_job_and_past_an_inhibitor():
     before = HOST.boots()
-    with LAB.job(), LAB.service("backup", INHIBITOR):
+    with LAB.job(), LAB.inhibitor():
         outcome = site(580, *ALWAYS).succeeded(f"(driver) {OLD}")
     assert (LAB.running()[1], HOST.boots(), "Xid" in outcome.text.partition("RESULT")[2]) == (OLD, before + 1, False)
 
@@ -89,7 +87,7 @@ def test_a_kernel_comes_at_night_and_the_drivers_update_at_the_shutdown():
     first, second = system.kernels()
     with LAB.job() as job_runs:
         LAB.a_night_with("later")
-        assert (job_runs(), LAB.running()) == (True, (first, OLD))
+        assert (job_runs(), LAB.running(), LAB.reloads()) == (True, (first, OLD), [])
         assert HOST.sudo(f"modinfo -k {second} --field version nvidia") == OLD
         HOST.reboot()
     assert (LAB.running(), LAB.trouble()) == ((second, NEW), "")

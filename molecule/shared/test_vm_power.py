@@ -76,31 +76,29 @@ class Trial:
             raise ViolationError(f"the name leads to none of the pins {pins}")
 
     def once(self, work, moment=None, commit=False):
-        """Returns how many changes to files the work made. With a `moment`, the power is cut then, or at the end."""
-        before, act = self.pin, self.set_up(work)
+        """With a `moment`, the power is cut then, or else at the end. Without one, it returns what the work did."""
+        before, act, done = self.pin, self.set_up(work), None
         self.machine.ask("count", moment=moment, commit_in="/lab" if commit else None)
         try:
             act()
-            changes = self.machine.ask("stop" if moment else "count")
-        except PowerCutError as cut:
-            changes = cut.args[0]
+            done = self.machine.ask("stop" if moment else "count")
+        except PowerCutError:
             self.machine.boot()
             self.prepare_the_program()
             self.check([before, self.pin])
             act()  # The administrator runs it again.
         self.damaged = None
         self.check([self.pin])
-        return changes
+        return done
 
     def run(self, cuts, seed=1):
         chance, counts = random.Random(seed), Counter()
         lengths = {work: self.once(work) for work in WORK}
         for work in islice(cycle(WORK), cuts):
-            # Later moments are likelier, since most of a run's changes are to files that nothing uses yet.
-            moment = 1 + int(1.05 * lengths[work] * chance.random() ** 0.5)
-            commit = chance.random() < 0.5
-            print(f"{work}: before change {moment} of about {lengths[work]}{', after a commit' * commit}", flush=True)
-            self.once(work, moment, commit)
+            kind, commit = chance.choice(["change", "move"]), chance.random() < 0.7
+            number = chance.randint(1, lengths[work][kind])
+            print(f"{work}: after {kind} {number} of {lengths[work][kind]}{', and a commit' * commit}", flush=True)
+            self.once(work, (kind, number), commit)
             counts[work] += 1
         return counts
 

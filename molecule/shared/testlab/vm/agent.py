@@ -9,11 +9,13 @@ import hashlib
 import json
 import marshal
 import os
+import re
 import socket
 import stat
 import subprocess
 import sys
 import threading
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -26,9 +28,11 @@ PORT = 7000
 _CHANGES = {"os.rename", "os.remove", "os.mkdir", "os.rmdir", "os.symlink", "os.link", "os.chmod", "os.utime"}
 
 
-def is_change(event, arguments):
-    """For an audit hook."""
-    return event in _CHANGES or (event == "open" and bool(arguments[2] & (os.O_WRONLY | os.O_RDWR)))
+def _kind(event, arguments):
+    """Of an audited event. A move puts something where users or later runs find it."""
+    if event == "os.rename" and re.search(r"/(builds|envs|cuda)/", str(arguments[1])):
+        return "move"
+    return "change" * (event in _CHANGES or (event == "open" and bool(arguments[2] & (os.O_WRONLY | os.O_RDWR))))
 
 
 def _would_crash_python(bytecode):
@@ -60,29 +64,30 @@ class _System(Linux):
 class Agent:
     def __init__(self, requests, answers):
         self.requests, self.answers = requests, answers
-        self.changes, self.moment, self.folder = 0, None, None
+        self.done, self.moment, self.folder = Counter(), None, None
         sys.addaudithook(self._count)
 
     def _count(self, event, arguments):
-        if is_change(event, arguments):
-            self.changes += 1
-            if self.changes == self.moment:
+        if kind := _kind(event, arguments):
+            if self.moment and self.done[self.moment[0]] >= self.moment[1]:
                 self.stop()
+            self.done[kind] += 1
 
     def _say(self, **answer):
         print(json.dumps(answer), file=self.answers, flush=True)
 
     def stop(self):
+        self.moment = None
         if self.folder:  # Any program's fsync commits the journal: all new names, but not the new files' data.
             with open(f"{self.folder}/other-program", "wb", 0) as stream:
                 stream.write(b"x")
                 os.fsync(stream.fileno())
-        self._say(stopped=self.changes)
+        self._say(stopped=True)
         threading.Event().wait()
 
     def count(self, moment=None, commit_in=None):
-        """Returns the changes to files since the last call. The program stops before the one with number `moment`."""
-        counted, self.changes, self.moment, self.folder = self.changes, 0, moment, commit_in
+        """Returns what was done since the last call, by kind. `moment` is a kind, and after how many of it to stop."""
+        counted, self.done, self.moment, self.folder = self.done, Counter(), moment, commit_in
         return counted
 
     def shell(self, script):

@@ -98,7 +98,7 @@ class BareMachine(Machine):
         assert line, (self.folder / "console").read_text()
         if "stopped" in (answer := json.loads(line)):
             self.cut()
-            raise PowerCutError(answer["stopped"])
+            raise PowerCutError
         return answer["result"]
 
 
