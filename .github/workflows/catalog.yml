@@ -22,9 +22,9 @@ jobs:
           - {name: The newest PyTorch trains, script: scripts/train-series pytorch newest}
           - {name: The newest JAX trains, script: scripts/train-series jax newest}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - name: Make room for a stack
-        run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet
+        run: sudo rm -rf /usr/local/lib/android /usr/share/dotnet && scripts/require-space 25 "$RUNNER_TEMP"
       - run: scripts/setup
       - name: Check
         run: .venv/bin/python ${{ matrix.script }}

@@ -25,7 +25,7 @@ jobs:
       - name: Keep Linux line ends
         shell: powershell
         run: git config --global core.autocrlf false
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
       - name: Make an administrator
         shell: powershell
         run: |

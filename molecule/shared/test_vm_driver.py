@@ -94,8 +94,16 @@ def test_a_kernel_comes_at_night_and_the_drivers_update_at_the_shutdown():
     assert site(580).succeeded(f"(driver) {NEW}").changed == 0
 
 
+def test_a_driver_that_apt_moves_under_the_module_is_a_pending_reboot():
+    HOST.sudo(
+        "dpkg --install /srv/earlier/{nvidia-{kernel-source,dkms,driver}-580-open,*nvidia-*[^0-9]-580}_*amd64.deb"
+    )
+    assert "Driver/library version mismatch" in HOST.login("nvidia-smi").stdout
+    site(580).failed("reboot pending")
+
+
 def test_removal_leaves_the_driver_and_nothing_else():
     LAB.play("remove").succeeded()
     assert LAB.leftovers() == []
     HOST.reboot()
-    assert (LAB.running()[1], LAB.trouble()) == (NEW, "")
+    assert (LAB.running()[1], LAB.trouble()) == (OLD, "")

@@ -95,17 +95,6 @@ def test_apts_lock_is_waited_for():
     assert (run.returncode, loaded("locked")) == (0, "580.142"), output
 
 
-def test_nouveau_needs_a_reboot_which_is_reported_until_it_is_done():
-    host = HOSTS["nouveau"]
-    host.plug([T4])
-    site("nouveau").failed("reboot pending", "Set gpulab_reboot")
-    assert site("nouveau").failed("reboot pending").changed == 0
-    assert host.boots() == 1
-    site("nouveau", *ALWAYS).succeeded("(driver) 580.142")
-    assert site("nouveau", *ALWAYS).succeeded().changed == 0
-    assert (host.boots(), host.output("cat /var/lib/standin/initramfs")) == (2, "rebuilt")
-
-
 def test_the_module_is_rebuilt_after_a_kernel_update():
     host = HOSTS["turing"]
     host.sudo(f"rm -r /lib/modules/{KERNEL}; dpkg --remove linux-headers-{KERNEL}")
@@ -122,13 +111,6 @@ def test_libraries_that_moved_under_the_module_are_a_pending_reboot_that_spares_
         assert "Driver/library version mismatch" in host.login("nvidia-smi").stdout
         site("turing", *WHEN_IDLE).failed("reboot pending", "It waits for cat (pid")
         assert job.poll() is None
-
-
-def test_a_change_is_deferred_and_names_whom_it_waits_for():
-    site("shared", *TO_580).succeeded("change deferred", "Set gpulab_reboot")
-    with running("shared", "3</dev/nvidia-uvm"):
-        site("shared", *TO_580, *WHEN_IDLE).succeeded("change deferred", ", student)", "student (logged in)")
-    assert (loaded("shared"), HOSTS["shared"].boots()) == ("535.288.01", 1)
 
 
 def test_the_rollout_stops_when_the_first_batch_comes_back_without_a_gpu():

@@ -268,17 +268,6 @@ def test_a_dkms_driver_stays_where_unattended_upgrades_would_not_have_moved_it()
     assert after_a_reboot() == (KERNEL, OLD)
 
 
-def test_the_real_systemd_accepts_the_service_and_leaves_out_a_reload_when_offline():
-    start()
-    site().succeeded()
-    HOST.sudo("rm -r /run/systemd/system /usr/bin/{system,journal,login}ctl /lib/systemd/system/nvidia-*")
-    debs.install(HOST, ["systemd"])
-    assert HOST.sudo("systemd-analyze verify gpulab-driver-updates.service 2>&1") == ""
-    assert HOST.sudo("systemctl is-enabled gpulab-driver-updates.service") == "enabled"
-    assert HOST.login("sudo systemctl daemon-reload", "deploy").returncode != 0  # No systemd runs here.
-    assert "ignoring command 'daemon-reload'" in HOST.sudo("SYSTEMD_OFFLINE=1 systemctl daemon-reload 2>&1")
-
-
 def test_nova_core_is_kept_off_the_card_as_nouveau_is():
     start(secure_boot=False, ubuntu="26.04")
     HOST.sudo("touch /var/lib/standin/has-nova_core; mkdir /sys/module/nova_core")

@@ -143,6 +143,7 @@ class Host:
             streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
             pid = subprocess.Popen(command, start_new_session=True, **streams).pid
         write(self.folder / "pid", str(pid))
+        wait_for(self.pid, f"{self.name} to start (see {self.folder / 'log'})", 10, pause=0.01)
         return pid
 
     def start(self, *layers):

@@ -27,7 +27,6 @@ _READY = {
 }
 # These have no GPU until a test plugs one in.
 _WAITING = {
-    "nouveau": {"files": {"var/lib/standin/has-nouveau": ""}},
     "unsigned": {"files": _SECURE, **_OLD},
     "runfile": {"files": {"usr/bin/nvidia-uninstall": ""}},
     "two-entries": {"files": _TWO_ENTRIES},

@@ -86,9 +86,10 @@ def seal(root: Root, build: str, uses: list[str], listing: Texts, known: Texts, 
     """Mark the build complete, once its files and `more` are on the disk."""
     found = hashes(root, build, listing, known)
     root.system.flush(root.build(build), [*found, *more])
-    files.write_file(record_path(root, build, "hashes"), root.system.dump(found, "hashes"))
     first = json.dumps({"format": FORMAT, "uses": uses, "modes": True})
     files.write_file(record_path(root, build), f"{first}\n{root.system.dump(listing, 'listing')}")
+    # Last, since hashes with no manifest count as damage. A later run adds hashes that are missing.
+    files.write_file(record_path(root, build, "hashes"), root.system.dump(found, "hashes"))
 
 
 def write_recipe(root: Root, build: str, content: Params) -> None:
