@@ -46,7 +46,7 @@ def test_systemd_runs_gpulabs_units():
 
 def test_a_change_waits_for_a_job_a_login_and_a_desktop_and_an_xid_is_told():
     HOST.sudo("for xid in 31 79; do echo $xid >/sys/module/nvidia/parameters/xid; done")
-    login = HOST.ssh_command("echo ready; exec cat")
+    login = HOST.ssh_command("echo ready; exec cat", "student")
     with (
         LAB.job() as job_runs,
         LAB.desktop(),
@@ -95,9 +95,8 @@ def test_a_kernel_comes_at_night_and_the_drivers_update_at_the_shutdown():
 
 
 def test_a_driver_that_apt_moves_under_the_module_is_a_pending_reboot():
-    HOST.sudo(
-        "dpkg --install /srv/earlier/{nvidia-{kernel-source,dkms,driver}-580-open,*nvidia-*[^0-9]-580}_*amd64.deb"
-    )
+    packages = "{nvidia-{kernel-source,dkms,driver}-580-open,{lib,}nvidia-{compute*,gl,utils,kernel-common}-580}"
+    HOST.sudo(f"cd /srv/earlier; shopt -s nullglob; dpkg --install {packages}_*_amd64.deb")
     assert "Driver/library version mismatch" in HOST.login("nvidia-smi").stdout
     site(580).failed("reboot pending")
 
