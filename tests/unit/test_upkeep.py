@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from gpulab.plan.settings import names
 from gpulab.plan.site import plan_site
 from gpulab.versions_file import variable
 from helpers import BLANK, PROJECT, after, host, linux_root, sealed, working
+from tiny_host import PACKAGE, TinyHost, lab
 
 ENV, CUDA = "env-0123456789ab-1", "cuda-0123456789ab-1"
 DRIVER = working("580.142")
@@ -58,6 +60,16 @@ def test_all_that_a_switch_depends_on_is_on_the_disk_before_it(root, disk_events
     order += ["flush .a.json.gpulab", "name a.json", "flush published", "name a", "flush envs"]
     remaining = iter(disk_events)
     assert [event for event in order if event not in remaining] == []
+
+
+def test_a_repair_replaces_no_file_before_the_new_one_is_on_the_disk(tmp_path, disk_events):
+    tiny = TinyHost(tmp_path)
+    tiny.run("site", lab())
+    shutil.rmtree(tiny.path / "store")
+    (tiny.path / "envs/current" / PACKAGE).write_text("damage")
+    disk_events.clear()
+    tiny.run("site", lab())
+    assert disk_events.index("flush all") < disk_events.index("name content")
 
 
 def test_the_lock_is_on_the_disk_before_it_has_its_name(tmp_path, disk_events):

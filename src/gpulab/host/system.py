@@ -28,7 +28,7 @@ class System(ABC):
 
     @abstractmethod
     def flush(self, folder: Path, names: Iterable[str]) -> None:
-        """Returns once these files are on the disk."""
+        """Returns once these files are on the disk. A name is one in the folder, or a whole path on its disk."""
 
     @abstractmethod
     def protect(self, folder: Path, open_for_notes: bool = False) -> None:

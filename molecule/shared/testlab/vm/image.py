@@ -83,7 +83,7 @@ def _build(folder):
     system.inside(root, "systemctl enable address; systemctl disable nginx tinyproxy e2scrub_reap || true")
     system.inside(root, "rm /usr/sbin/policy-rc.d; systemd-machine-id-setup; mkdir /lab")
     _boot_files(folder, root, kernels[0])
-    make_disk(root, folder / "disk", "4G", "-U", _UUID)
+    make_disk(root, folder / "disk", "10G", "-U", _UUID)
     shutil.rmtree(root)
 
 

@@ -13,7 +13,7 @@ from gpulab.host import files, probe
 from gpulab.host.builds import damage, manifest
 from gpulab.host.builds.bytecode import of_hooks
 from gpulab.host.builds.contents import Contents
-from gpulab.host.builds.layout import Written, place
+from gpulab.host.builds.layout import Layout, Linked, Written, place
 from gpulab.host.errors import StepError, shown
 from gpulab.host.root import Root
 from gpulab.host.steps import Package, Params, key_of, packages_of
@@ -82,13 +82,19 @@ def _restore_folders(root: Root, build: str) -> None:
             os.chmod(folder / name, 0o755)
 
 
+def _place_safely(root: Root, folder: Path, layout: Layout) -> None:
+    """A package that was brought again replaces whole files too, so it has to be on the disk first."""
+    root.system.flush(root.path, (item.source for item in layout.values() if isinstance(item, Linked)))
+    place(root, folder, layout)
+
+
 def _relink(root: Root, contents: Contents, extras: list[str]) -> None:
     build = contents.recipe["build"]
     folder, recorded = root.build(build), manifest.listed(root, build).keys() - set(extras)
     _restore_folders(root, build)
     whole = contents.layout()
     layout = {name: item for name, item in whole.items() if name in recorded or "__pycache__/" in name}
-    place(root, folder, {name: item for name, item in layout.items() if not manifest.may_change(name)})
+    _place_safely(root, folder, {name: item for name, item in layout.items() if not manifest.may_change(name)})
     if contents.recipe["python"]:
         # Python and pip have written bytecode that the layout lacks.
         broken = _broken_bytecode(root, build, unprivileged=False)
@@ -96,7 +102,7 @@ def _relink(root: Root, contents: Contents, extras: list[str]) -> None:
         for name in set(written if broken is None else broken) - whole.keys():
             root.unlink(files.inside(folder, name))
     bytecode = contents.bytecode()
-    place(root, folder, bytecode)
+    _place_safely(root, folder, bytecode)
     _restore_times(
         root,
         build,

@@ -63,7 +63,7 @@ class Windows(System):
     def flush(self, folder: Path, names: Iterable[str]) -> None:
         if not api.flush(f"\\\\.\\{folder.drive}"):
             for name in names:
-                api.flush(files.inside(folder, name))
+                api.flush(name if os.path.isabs(name) else files.inside(folder, name))
 
     def protect(self, folder: Path, open_for_notes: bool = False) -> None:
         """Nothing is inherited, since C:\\ lets every user create files."""
