@@ -8,7 +8,9 @@ from testlab import small
 from testlab.released import under_test
 from testlab.scenarios.upkeep import HOST, SCENARIO, pin
 
-OUTSIDE = "etc/bash.bashrc etc/zsh etc/fish etc/conda etc/profile.d usr/local/share usr/bin/python-* usr/bin/gpulab-*"
+OUTSIDE = (
+    "etc/{bash.bashrc,zsh,fish,conda,profile.d,lmod,environment-modules} usr/local/share usr/bin/{python,gpulab}-*"
+)
 
 
 @pytest.fixture(scope="session")

@@ -219,12 +219,13 @@ def _require_disk(host: Host, plan: Plan) -> None:
     facts = host.facts
     outside = DISK_FOR_DRIVER * (plan.driver_action == "install") + DISK_FOR_INSTALLER * len(plan.installer_toolkits)
     inside = _estimate(plan.files + plan.driver_files)
-    for place, needed, free in (
-        (facts.root, inside, facts.free_bytes),
-        ("the system", outside, facts.system_free_bytes),
+    prune = "Free some space with playbooks/prune.yml, or set gpulab_root to a new folder on a larger disk."
+    for place, needed, free, fix in (
+        (facts.root, inside, facts.free_bytes, prune),
+        ("the system", outside, facts.system_free_bytes, "Free some on the system's disk, where NVIDIA's files go."),
     ):
         if needed > free:
             raise GpulabError(
                 f"Too little disk: this needs about {text.size(needed)} for {place}, where {text.size(free)} is free.",
-                "Free some space with playbooks/prune.yml, or set gpulab_root to a new folder on a larger disk.",
+                fix,
             )
