@@ -10,6 +10,7 @@ import pytest
 
 from gpulab.instack import cuda_wheels, probe
 from gpulab.instack.probe import MARK
+from gpulab.report.collect import Collector
 from gpulab.report.summary import Summary
 from gpulab.verify import verdict
 
@@ -250,6 +251,14 @@ def test_the_damage_of_a_wheels_library_is_named(tmp_path, monkeypatch):
             (tmp_path / f"lib{name}.so.1").write_bytes(content)
     damage = ["libcudnn.so.1 is an empty file.", "libcufft.so.1 differs from its wheel.", "libnccl.so.1 is missing."]
     assert cuda_wheels.look(read=True) == (4, damage)
+
+
+def test_a_cards_warning_goes_when_a_later_look_of_the_run_lacks_it():
+    collector = Collector()
+    for names in (["(gpu 0)", "(gpu 1)", "main"], ["(gpu 1)"]):
+        rows = [{"stack": name, "result": "a result"} for name in names]
+        collector.add("a", {"gpulab_host": {"os": "linux"}, "gpulab_rows": rows})
+    assert list(collector.hosts["a"].rows) == ["main", "(gpu 1)"]
 
 
 def test_the_summary_keeps_the_last_word_on_each_stack_and_the_first_on_a_failure():

@@ -65,6 +65,8 @@ class Collector:
             run.about |= about
             if "os" in about:
                 run.look, run.lost = about, False
+                # Each look has all the warnings about the cards, and a reboot may have ended one.
+                run.rows = {stack: row for stack, row in run.rows.items() if not stack.startswith("(gpu")}
         for row in found.get("gpulab_rows", []):
             run.rows[row["stack"]] = merged(run.rows.get(row["stack"], {}), row)
         if benchmark := found.get("gpulab_benchmark"):
