@@ -47,9 +47,10 @@ class _Repository(ubuntu_archive.Repository):
         files, scripts = super().contents(template, series, flavour, driver)
         match template.partition("-{")[0]:
             case "nvidia-kernel-source":
-                source = _source(driver, ubuntu_archive.kind(flavour)) | {"dkms.conf": _DKMS.format(driver=driver)}
+                source = _source(driver, ubuntu_archive.kind(flavour))
                 files = {f"usr/src/nvidia-{driver}/{name}": text for name, text in source.items()}
             case "nvidia-dkms":
+                files = {f"usr/src/nvidia-{driver}/dkms.conf": _DKMS.format(driver=driver)}
                 scripts["postinst"] = f"/usr/lib/dkms/common.postinst nvidia {driver} /usr/share/nvidia x86_64 $2"
             case "nvidia-kernel-common":
                 files = {"lib/udev/rules.d/71-nvidia.rules": _UDEV}

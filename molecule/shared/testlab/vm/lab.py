@@ -22,7 +22,7 @@ class DriverLab(Scenario):
     def running(self):
         """The kernel and the driver, on which a new job has to start."""
         kernel, driver, status = self.machine.output(f"uname -r; cat /sys/module/nvidia/version; {_CUDA}").split()
-        assert status == "0"
+        assert status == "0", (kernel, driver, status)
         return kernel, driver
 
     @contextmanager
