@@ -9,6 +9,7 @@ from gpulab.base.errors import GpulabError
 from gpulab.host.linux import apt, gpu_facts, processes
 from gpulab.plan.choose import choose
 from gpulab.plan.driver import setup as driver_setup
+from gpulab.plan.driver import updates
 from gpulab.plan.driver.ubuntu import choose_packages
 from gpulab.plan.site import driver_needs, plan_site
 from gpulab.plan.upkeep.checking import plan_verify
@@ -270,3 +271,29 @@ def test_only_an_inhibitor_that_blocks_a_shutdown_counts(monkeypatch):
     assert processes.inhibitors() == [r"backup (Copying\x1b[2J)"]
     monkeypatch.setattr(processes, "output_of", lambda *_, seconds: (1, "Failed to connect to bus"))
     assert processes.inhibitors() == []
+
+
+ENTRY = f"gnulinux-{KERNEL}-advanced-1a"
+MENU = f"""set default="0"\nsubmenu 'Advanced' --id 'gnulinux-advanced-1a' {{\nmenuentry 'Ubuntu' --id '{ENTRY}' {{"""
+
+
+@pytest.mark.parametrize(
+    ("menu", "kernel", "now", "own", "written"),
+    [
+        (MENU, KERNEL, "", "", [f"gnulinux-advanced-1a>{ENTRY}"]),
+        (MENU.replace("gnulinux-advanced", "other"), KERNEL, "", "", [ENTRY]),
+        (MENU, KERNEL, "Windows", "", []),
+        (MENU.replace('"0"', '"Windows"'), KERNEL, "", "", []),
+        (MENU, None, "earlier", "earlier", [""]),
+        (MENU, None, "Windows", "earlier", []),
+    ],
+)
+def test_grubs_next_entry_is_set_only_where_the_administrator_has_chosen_none(
+    menu, kernel, now, own, written, tmp_path, monkeypatch
+):
+    commands = []
+    monkeypatch.setattr(updates, "_GRUB", tmp_path / "grub.cfg")
+    monkeypatch.setattr(updates, "_run", lambda *command: commands.append(command) or f"next_entry={now}\n")
+    (tmp_path / "grub.cfg").write_text(menu)
+    assert updates._start_next(kernel, own) == "".join(written)
+    assert [each[-1].removeprefix("next_entry=") for each in commands if "set" in each] == written

@@ -36,6 +36,7 @@ _FILES = {
         "[Unit]\nBefore=ssh.service\n[Service]\nExecStart=/usr/lib/standin/address\n"
         "[Install]\nWantedBy=multi-user.target\n"
     ),
+    "etc/tmpfiles.d/standin.conf": "d /run/standin\n",
     "usr/lib/standin/address": _NETWORK,
     "usr/lib/standin/load-nvidia": "#!/bin/sh\n[ -e /sys/module/nvidia ] || /sbin/modprobe --quiet nvidia\nexit 0\n",
     "etc/apt/apt.conf.d/60ubuntu": ubuntu_archive.UNATTENDED,

@@ -23,7 +23,7 @@ def _prepare_kernels(setup: Params, connection: list[str]) -> list[str]:
         if setup["build_for"]:
             dkms.build(setup["version"], setup["build_for"])
     except StepError as error:
-        warnings.append(f"The next kernel may start without the driver. {error}")
+        warnings.append(f"The next kernel has no driver yet. {error}")
     status, output = apt.attempt(apt.UPDATES, "prepare", *connection)
     return warnings + [f"The driver's updates could not be prepared: {tail(output, 4)}"] * (status != 0)
 

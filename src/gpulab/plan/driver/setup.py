@@ -161,7 +161,7 @@ def plan(host: Host, loaded: bool = True) -> Setup:
         "start": loaded,
         "persistence": bool(files.get(PERSISTENCE)),
         "fabric_manager": fabric,
-        "look_again": installed.signed,  # Only the host knows whether a kernel has to wait.
+        "look_again": installed.signed or bool(build_for),  # Only the host knows whether a kernel has to wait.
     }
     return Setup([words for words, needed in changes.items() if needed], arguments)
 
@@ -189,6 +189,8 @@ def held_kernel(host: Host) -> str:
     fix = "It comes by itself once that is over."
     if reason.endswith(" is held"):
         fix = "Release the driver's packages with 'apt-mark unhold'."
+    elif reason == updates.NO_MODULE:
+        fix = f"Pin a newer driver. 'sudo dkms autoinstall -k {kernel}' on the host shows the cause."
     elif "a pin " in reason and host.target.driver.kind in ("exact", "branch"):
         fix = f"Change the pin 'driver: {host.target.driver}'."
     elif "a pin " in reason:

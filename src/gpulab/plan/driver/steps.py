@@ -59,7 +59,7 @@ def add_driver(plan: Plan, driver: DriverPlan, needs: Needs) -> None:
         plan.unfinished = f"Driver: {driver.summary}. {driver.advice}".strip()
     if driver.action in ("restart", "deferred"):
         plan.rows.append(row(DRIVER_ROW, driver.summary, driver.advice, "reboot"))
-    elif not setup.changes and (held := held_kernel_rows(host)):
+    elif (not setup.changes or setup.arguments.get("build_for")) and (held := held_kernel_rows(host)):
         plan.rows += held
     elif not (host.gpus or host.settings.stack_specs(host.file, host.facts.os)):
         plan.rows.append(row(DRIVER_ROW, "not needed", "This host has no NVIDIA GPU.", "skipped"))

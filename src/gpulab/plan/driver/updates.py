@@ -7,6 +7,8 @@ A driver that is upgraded under its loaded module fails every new job, so unatte
     shutdown   install a security update of a DKMS driver, which the next boot then loads
     leave      delete this program, as soon as no installed kernel depends on it
 
+After each, GRUB is told to start the running kernel again if DKMS has built no module for a newer one.
+
 It runs in the system's Python, from 3.8 on.
 """
 
@@ -34,6 +36,8 @@ FOLDER = Path("/var/lib/gpulab-driver-updates")
 # Ubuntu's updates carry the release in their revision: 580.142-0ubuntu0.24.04.1. NVIDIA's and the PPA's do not.
 UBUNTU_UPDATE = re.compile(r"-[0-9]+ubuntu[0-9]+\.[0-9]{2}\.[0-9]{2}\.")
 _STATE = FOLDER / "state.json"
+_GRUB = Path("/boot/grub/grub.cfg")
+NO_MODULE = "DKMS has built no module for it"
 _SECURE_BOOT = Path("/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c")
 _INSTALLING = "GPULAB_INSTALLS_DRIVER"
 _SECURITY = "security"  # Among the prepared updates, which otherwise go by their kernels.
@@ -280,9 +284,47 @@ def _save(state: dict[str, Any]) -> None:
         (shutil.rmtree if path.is_dir() else os.unlink)(path)
 
 
+def _has_module(kernel: str) -> bool:
+    listing = Path("/lib/modules", kernel, "modules.dep")
+    return listing.exists() and "/nvidia.ko" in listing.read_text(errors="replace")
+
+
+def _start_next(kernel: str | None, own: str) -> str:
+    """Sets GRUB's choice for one boot, and returns it. `own` is the last one, and an administrator's choice stays."""
+    if not _GRUB.exists():
+        return ""
+    menu = _GRUB.read_text(errors="replace")
+    entry = re.search(rf"'(gnulinux-{re.escape(kernel or '')}-advanced-[^']+)'", menu)
+    submenu = re.findall("'(gnulinux-advanced-[^']+)'", menu)[:1]
+    wanted = ">".join([*submenu, entry[1]]) if entry and 'set default="0"' in menu else ""
+    if not (wanted or own):
+        return ""
+    now = "".join(re.findall(r"^next_entry=(.*)", _run("grub-editenv", "-", "list"), re.MULTILINE))
+    if now not in ("", own):
+        return ""
+    if now != wanted:
+        _run("grub-editenv", "-", "set", f"next_entry={wanted}")
+    return wanted
+
+
+def keep_a_working_kernel() -> None:
+    """Only a build shows that a driver does not compile for a new kernel, and by then the kernel is installed."""
+    state, running = _load(), platform.release()
+    line = running.split("-", 2)[-1]
+    found = [path.name for path in Path("/lib/modules").glob(f"*-{line}") if (path / "build").exists()]
+    newest = max([running, *found, *(each for each in _installed_kernels() if each.endswith(line))], key=_numbers)
+    lacks = _has_module(running) and not _has_module(newest) and Path(HOOKS).exists() and not Packages().needs_signed
+    entry = _start_next(running if lacks else None, state.get("entry", ""))
+    waiting = {kernel: reason for kernel, reason in state["waiting"].items() if reason != NO_MODULE}
+    waiting.update({newest: NO_MODULE} if lacks and (entry or newest not in _installed_kernels()) else {})
+    if (waiting, entry) != (state["waiting"], state.get("entry", "")):
+        _save({**state, "waiting": waiting, "entry": entry})
+
+
 def prepare(options: list[str]) -> None:
     """`options` are apt's, for the downloads."""
-    packages, before = Packages(), _load()["ready"]
+    packages, state = Packages(), _load()
+    before = state["ready"]
     ready, waiting, rules = {}, {}, ""
     if packages.needs_signed:
         offered = _offered_kernels(packages)
@@ -300,7 +342,8 @@ def prepare(options: list[str]) -> None:
         _write(Path(KERNEL_PIN), f"# Written by {PROGRAM}: these kernels would have no NVIDIA module.\n{rules}")
     else:
         Path(KERNEL_PIN).unlink(missing_ok=True)
-    _save({"ready": ready, "waiting": waiting, "held": sorted(packages.held)})
+    _save({**state, "ready": ready, "waiting": waiting, "held": sorted(packages.held)})
+    keep_a_working_kernel()
 
 
 def _install(name: str) -> None:
@@ -337,10 +380,12 @@ def shutdown() -> None:
         phase = subprocess.run(["systemctl", "is-system-running"], capture_output=True, text=True).stdout
         if phase.strip() == "stopping":
             _install(_SECURITY)
+            keep_a_working_kernel()
 
 
 def leave() -> None:
-    """Does nothing until gpulab has taken apt's hooks away."""
+    """Deletes nothing until gpulab has taken apt's hooks away."""
+    keep_a_working_kernel()
     if Path(HOOKS).exists():
         return
     Path(KERNEL_PIN).unlink(missing_ok=True)
