@@ -1,11 +1,9 @@
 """Keras on PyTorch and on JAX, on the CPU, and a re-pin of JAX under a job. The tests run in order."""
 
-import shutil
 import subprocess
 
 import pytest
 
-from testlab.base import STATE
 from testlab.linux import Ubuntu
 from testlab.scenario import Scenario
 from testlab.small import TRAIN
@@ -17,20 +15,13 @@ stacks:
   torch: {pytorch: "2.16", device: cpu, os: [linux]}
   jax: {jax: "0.10.2", device: cpu, os: [linux]}
 """
-# No other scenario of CI needs these downloads, so they do not stay.
-CACHE = STATE / "backends-downloads"
-LAB = Scenario("backends", [HOST], VERSIONS).with_(GPULAB_CACHE_DIR=str(CACHE))
+LAB = Scenario("backends", [HOST], VERSIONS)
 VERSION = "from importlib.metadata import version; print(version('jax'), flush=True)"
 
 
 @pytest.fixture(scope="module", autouse=True)
-def _host():
-    try:
-        LAB.up()
-        yield LAB.site().succeeded("jax verified", "torch verified")
-    finally:
-        LAB.down()
-        shutil.rmtree(CACHE, ignore_errors=True)
+def _provisioned(lab_is_up):
+    LAB.site().succeeded("jax verified", "torch verified")
 
 
 def python(stack, program):

@@ -11,14 +11,7 @@ FILES = {"var/lib/standin/has-nouveau": "", "var/lib/standin/no-build": "570.195
 HOST = Ubuntu("driver-change", 133, files=FILES, gpulab_stacks=[])
 LAB = Scenario("driver_change", [HOST], "accept_licenses: [nvidia]\nstacks: {}\n")
 CHECKS = Checks(LAB)
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _host():
-    try:
-        yield LAB.up()
-    finally:
-        LAB.down()
+pytestmark = pytest.mark.usefixtures("lab_is_up")
 
 
 def site(driver, *options):

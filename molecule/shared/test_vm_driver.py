@@ -12,14 +12,7 @@ from testlab.vm.machine import Machine
 
 HOST = Machine("vm-driver", 130, gpulab_stacks=[])
 LAB = DriverLab(HOST)
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _machine():
-    try:
-        yield LAB.up()
-    finally:
-        LAB.down()
+pytestmark = pytest.mark.usefixtures("lab_is_up")
 
 
 def site(driver, *options):

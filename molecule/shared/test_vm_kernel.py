@@ -11,14 +11,7 @@ from testlab.vm.machine import Machine
 HOST = Machine("vm-kernel", 135, gpulab_stacks=[], gpulab_driver="535")
 LAB = DriverLab(HOST)
 HEADER = f"/usr/src/nvidia-{OTHER}/version.h"
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _machine():
-    try:
-        yield LAB.up()
-    finally:
-        LAB.down()
+pytestmark = pytest.mark.usefixtures("lab_is_up")
 
 
 def test_the_host_goes_on_starting_the_kernel_that_has_a_module():

@@ -10,14 +10,7 @@ from testlab.vm.machine import Machine
 
 HOST = Machine("vm-secure", 131, secure_boot=True, gpulab_stacks=[])
 LAB = DriverLab(HOST)
-
-
-@pytest.fixture(scope="module", autouse=True)
-def _machine():
-    try:
-        yield LAB.up()
-    finally:
-        LAB.down()
+pytestmark = pytest.mark.usefixtures("lab_is_up")
 
 
 def test_the_kernel_refuses_a_module_that_was_built_on_the_host():

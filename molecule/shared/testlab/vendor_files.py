@@ -4,6 +4,7 @@ import re
 import shutil
 import tempfile
 import zipfile
+from os import environ
 from pathlib import Path
 
 from gpulab.base.version import Version
@@ -19,7 +20,7 @@ LIBRARIES = ("cublas", "cufft", "curand", "cusolver", "cusparse")
 
 
 def store():
-    return Store(STATE / "downloads", default_catalog(), (), print)
+    return Store(Path(environ.get("GPULAB_CACHE_DIR", STATE / "downloads")), default_catalog(), (), print)
 
 
 def wheel(project, version, os, python="3.10"):
