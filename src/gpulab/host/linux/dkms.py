@@ -28,13 +28,10 @@ def try_out(root: Root, packages: list[str], version: str, kernels: list[str], c
             apt.run("dpkg-deb", "--extract", str(deb), str(folder))
         trees = ("--sourcetree", str(folder / "usr/src"), "--dkmstree", str(folder))
         for kernel in kernels:
-            # Any other failure says nothing about the driver, and is left for the installation to meet.
-            if (
-                apt.attempt("dkms", "build", *_module(folder / "usr/src", version, kernel), *trees)[0]
-                == _DOES_NOT_COMPILE
-            ):
+            status, _ = apt.attempt("dkms", "build", *_module(folder / "usr/src", version, kernel), *trees)
+            if status == _DOES_NOT_COMPILE:  # Any other failure says nothing about the driver.
                 log = "".join(path.read_text(errors="replace") for path in folder.glob("*/*/build/make.log"))
-                errors = "\n".join([line for line in log.splitlines() if "error" in line][:4]) or tail(log, 8)
+                errors = "\n".join([line for line in log.splitlines() if "error: " in line][:4]) or tail(log, 8)
                 raise StepError(
                     f"The module of driver {version} does not build for kernel {kernel}, "
                     f"so the host keeps its driver:\n{errors}\n{ADVICE}"
