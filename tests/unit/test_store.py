@@ -4,8 +4,10 @@ import errno
 import json
 import marshal
 import os
+import py_compile
 import shutil
 from functools import partial
+from pathlib import Path
 
 import pytest
 
@@ -18,6 +20,7 @@ from gpulab.host.store import entries
 from tiny_host import SITES, TinyHost, corrupt
 from tiny_packages import conda, wheel
 
+TIMESTAMP = py_compile.PycInvalidationMode.TIMESTAMP
 EXTRA, OTHER = wheel("extra", {"extra.py": "A = 1"}), wheel("other", {"other.py": ""})
 
 
@@ -129,6 +132,22 @@ def test_broken_bytecode_is_compiled_again_for_every_build(tiny):
     assert ".pyc was changed" in tiny.plan("site", tiny.lab(2)).changes[0]
     tiny.run("site", tiny.lab(2))
     assert (marshal.loads(bytecode.read_bytes()[16:]).co_name, tiny.sent) == ("<module>", [])
+
+
+def test_a_new_release_compiles_only_the_files_that_have_changed(tiny):
+    same = {f"many/same{number}.py": f"A = {number}" for number in range(50)}
+    tiny.run("site", tiny.lab(wheels=(wheel("many", same | {"many/changed.py": "A = 'old'"}),)))
+    old = tiny.live()
+    (damaged,) = site(tiny).glob("many/__pycache__/same1.*.pyc")
+    damaged.write_bytes(damaged.read_bytes()[:-1])
+    tiny.run("site", tiny.lab(wheels=(wheel("many", same | {"many/changed.py": "A = 'new'"}, "2.0"),)))
+    for name, value, build in (("same0", 0, old), ("same1", 1, tiny.live()), ("changed", "new", tiny.live())):
+        (compiled,) = site(tiny).glob(f"many/__pycache__/{name}.*.pyc")
+        content, source = compiled.read_bytes(), site(tiny) / f"many/{name}.py"
+        own = Path(py_compile.compile(source, tiny.folder / "own.pyc", invalidation_mode=TIMESTAMP)).read_bytes()
+        code = marshal.loads(content[16:])
+        exec(code, found := {})
+        assert (content[:16], found["A"], build in code.co_filename) == (own[:16], value, True)
 
 
 def test_a_package_that_only_an_old_build_has_is_fetched_and_its_loss_stops_nothing(tiny):

@@ -23,12 +23,16 @@ def versions(tensorflow="1.2", os="linux", **more):
     return json.dumps({"accept_licenses": ["nvidia"], "stacks": {"main": stack}})
 
 
-def lock_without_extras(versions_file):
+def is_needed(name):
     """Jupyter and TensorBoard would double the time of each build."""
+    return name.split("/")[0] in _NEEDED.split()
+
+
+def lock_without_extras(versions_file):
     lab = Lab(versions_file)
     lock, _ = lab.update_lock()
     for os, entry in lock.stacks["main"].items():
-        needed = tuple(file for file in entry.wheels if file.is_private or file.name.split("/")[0] in _NEEDED.split())
+        needed = tuple(file for file in entry.wheels if file.is_private or is_needed(file.name))
         lock.stacks["main"][os] = replace(entry, wheels=needed)
     write(lab.file.lock_path, model.dumps(lock))
 

@@ -9,7 +9,7 @@ import pytest
 
 from testlab import small
 from testlab.base import wait_for, write
-from testlab.released import FIRST, release
+from testlab.released import FIRST, lock_without_extras, release
 from testlab.scenarios.windows_upkeep import HOST, ROOT
 from testlab.scenarios.windows_upkeep import SCENARIO as LAB
 
@@ -33,7 +33,7 @@ def live():
 def made_by_the_release():
     HOST.path(DISK).mkdir()
     assert HOST.mount("-t", "tmpfs", "-o", "size=6g", "tmpfs", DISK)
-    small.lock_without_extras(LAB.versions_file)
+    lock_without_extras(release(LAB, FIRST))
     for pin in ("previous", "live"):
         LAB.versions_file.write_text(small.versions(os="windows", env={"PIN": pin}))
         release(LAB, FIRST).site().succeeded("main verified")

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from testlab import small
-from testlab.released import LAST, release
+from testlab.released import LAST, lock_without_extras, release
 from testlab.scenarios.windows_upkeep import HOST
 from testlab.scenarios.windows_upkeep import SCENARIO as LAB
 
@@ -35,7 +35,7 @@ def live_build():
 @pytest.fixture(scope="module", autouse=True)
 def made_by_the_release():
     pin("previous")
-    small.lock_without_extras(LAB.versions_file)
+    lock_without_extras(release(LAB, LAST))
     release(LAB, LAST).site(*ROOT).succeeded("main verified")
     HOST.cmd(r"C:\second\envs\main\python.exe -m venv --without-pip --system-site-packages C:\mine")
     pin("live")

@@ -7,6 +7,7 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from typing import Collection, NamedTuple
 
 from gpulab.host import files
 from gpulab.host.builds.layout import Layout, Linked, linked
@@ -17,20 +18,28 @@ from gpulab.host.root import Root
 from gpulab.host.store import entries
 
 # For the build's own Python, which may be 3.5. A file that does not compile, such as a template, fails only if it is
-# imported. The answer has the hash and the size of each that does.
+# imported. The answer has the hash and the size of each that does. The header is that of PEP 552.
 _COMPILER = """\
-import gc, hashlib, importlib._bootstrap_external as loading, json, os, sys
+import gc, hashlib, importlib.util, json, marshal, os, struct, sys
 gc.disable()
-pack, done = getattr(loading, "_code_to_timestamp_pyc", None) or loading._code_to_bytecode, {}
+start, done = importlib.util.MAGIC_NUMBER + bytes(4 if sys.version_info >= (3, 7) else 0), {}
+def read(path):
+    with open(path, "rb", 0) as stream:
+        return stream.read()
+def earlier_code(path, sha256):
+    content = read(path) if os.path.isfile(path) else b""
+    return content[len(start) + 8:] if hashlib.sha256(content).hexdigest() == sha256 else b""
 with open(sys.argv[1]) as stream:
     jobs = json.load(stream)
-for source, target, shown, time in jobs:
-    with open(source, "rb") as stream:
-        text = stream.read()
-    try:
-        content = pack(compile(text, shown, "exec", dont_inherit=True), time, len(text))
-    except Exception:
-        continue
+for source, target, shown, time, size, earlier in jobs:
+    code = earlier and earlier_code(*earlier)
+    if not code:
+        text = read(source)
+        try:
+            code = marshal.dumps(compile(text, shown, "exec", dont_inherit=True))
+        except Exception:
+            continue
+    content = start + struct.pack("<II", time & 0xFFFFFFFF, size) + code
     with open(target, "wb") as stream:
         stream.write(content)
     os.utime(target, (time, time))
@@ -41,21 +50,53 @@ with open(sys.argv[1], "w") as stream:
 _FILES_FOR_A_WORKER = 40
 
 
+class _Job(NamedTuple):
+    source: str
+    target: str
+    shown: str  # The source's path in the build.
+    time: int
+    size: int
+    earlier: tuple[str, str] | None  # The path and the hash of bytecode for the same text.
+
+
 def key_of(package_key: str, python: str) -> str:
     return f"{package_key}-py{python}"
 
 
+def _name_of(source: str, prefix: Prefix) -> str:
+    folder, slash, base = source[: -len(".py")].rpartition("/")
+    return f"{folder}{slash}__pycache__/{base}.cpython-{prefix.series.replace('.', '')}.pyc"
+
+
 def _sources(layout: Layout, prefix: Prefix) -> dict[str, tuple[str, Linked]]:
     """By the path of their bytecode in site-packages. Tests are left out: they are many, and nothing imports them."""
-    found, tag = {}, "cpython-" + prefix.series.replace(".", "")
-    for name, item in layout.items():
-        if name.endswith(".py") and name.startswith(prefix.site) and "/tests/" not in name and isinstance(item, Linked):
-            folder, slash, base = name[len(prefix.site) + 1 : -len(".py")].rpartition("/")
-            found[f"{folder}{slash}__pycache__/{base}.{tag}.pyc"] = name, item
+    return {
+        _name_of(name[len(prefix.site) + 1 :], prefix): (name, item)
+        for name, item in layout.items()
+        if name.endswith(".py") and name.startswith(prefix.site) and "/tests/" not in name and isinstance(item, Linked)
+    }
+
+
+def _of_other_releases(
+    root: Root, prefix: Prefix, python: str, own: Collection[str], wanted: set[str]
+) -> dict[tuple[str, str], tuple[str, str]]:
+    """A new release leaves most of a wheel's files as they were. By the bytecode's name and its source's hash."""
+    found, suffix = {}, key_of("", python)
+    for key in (each for each in entries.keys(root) if each.endswith(suffix) and each not in own):
+        compiled = entries.read(root, key)
+        if (
+            not compiled
+            or wanted.isdisjoint(compiled.files)
+            or not (package := entries.read(root, key[: -len(suffix)]))
+        ):
+            continue
+        for source, file in package.files.items():
+            if source.endswith(".py") and (name := _name_of(source, prefix)) in compiled.files:
+                found[name, file.sha256] = files.inside(compiled.folder, name), compiled.files[name].sha256
     return found
 
 
-def _compile(root: Root, prefix: Prefix, jobs: list[tuple[str, str, str, int]], scratch: Path) -> dict[str, list[int]]:
+def _compile(root: Root, prefix: Prefix, jobs: list[_Job], scratch: Path) -> dict[str, list[int]]:
     count = min(worker_count(), -(-len(jobs) // _FILES_FOR_A_WORKER))
     (scratch / "compiler.py").write_text(_COMPILER)
 
@@ -70,30 +111,37 @@ def _compile(root: Root, prefix: Prefix, jobs: list[tuple[str, str, str, int]], 
         return {target: file for done in pool.map(part, range(count)) for target, file in done.items()}
 
 
-def layouts(
-    root: Root, prefix: Prefix, packages: dict[str, Layout], have: dict[str, entries.Entry]
-) -> dict[str, Layout]:
-    """Each package's bytecode, by the key of that bytecode. What `have` lacks is compiled, and added to it."""
-    lacking = {key: _sources(layout, prefix) for key, layout in packages.items() if key not in have}
+def layout(
+    root: Root, prefix: Prefix, python: str, packages: dict[str, Layout], have: dict[str, entries.Entry]
+) -> Layout:
+    """The bytecode of these packages. What `have` lacks is compiled, and added to it."""
+    packages = {key_of(key, python): each for key, each in packages.items()}
+    lacking = {key: _sources(each, prefix) for key, each in packages.items() if key not in have}
+    wanted = {name for sources in lacking.values() for name in sources}
+    earlier = _of_other_releases(root, prefix, python, packages, wanted) if len(wanted) > _FILES_FOR_A_WORKER else {}
     with root.scratch() as scratch:
         jobs = [
-            (item.source, files.inside(scratch / key, name), str(Path(prefix.folder, shown)), item.file.time)
+            _Job(
+                item.source,
+                files.inside(scratch / key, name),
+                os.path.join(prefix.folder, shown.replace("/", os.sep)),
+                item.file.time,
+                item.file.size,
+                earlier.get((name, item.file.sha256)),
+            )
             for key, sources in lacking.items()
             for name, (shown, item) in sources.items()
             if item.file
         ]
-        for folder in {os.path.dirname(job[1]) for job in jobs}:
+        for folder in {os.path.dirname(job.target) for job in jobs}:
             os.makedirs(folder, exist_ok=True)
         done = _compile(root, prefix, jobs, scratch)
         for key, sources in lacking.items():
             targets = ((name, files.inside(scratch / key, name)) for name in sources)
             if listed := {name: entries.File(*done[target]) for name, target in targets if target in done}:  # type: ignore[arg-type]
                 have[key] = entries.add(root, key, scratch / key, listed, {})
-    return {
-        key: {f"{prefix.site}/{name}": linked(have[key], name) for name in have[key].files}
-        for key in packages
-        if key in have
-    }
+    whole = (have[key] for key in packages if key in have)
+    return {f"{prefix.site}/{name}": linked(entry, name) for entry in whole for name in entry.files}
 
 
 def of_hooks(root: Root, build: str) -> list[str]:

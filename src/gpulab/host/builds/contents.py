@@ -23,8 +23,9 @@ class Contents:
         packages = [each for each in packages_of(recipe) if not only_conda or each["kind"] in ("conda", "parts")]
         wanted = [key_of(each) for each in packages]
         compiled = [] if only_conda else [bytecode.key_of(key, recipe["python"]) for key in wanted if recipe["python"]]
+        self.keys = [*wanted, *compiled]  # Of the entries that the build may link to.
         self.entries = {} if read is None else read
-        unchecked = (key for key in (*wanted, *compiled) if key not in self.entries)
+        unchecked = (key for key in self.keys if key not in self.entries)
         self.entries.update(entries.whole(root, unchecked, manifest.last_linked(root) if read is None else {}))
         self.lacking = [key for key in wanted if key not in self.entries]
 
@@ -78,16 +79,8 @@ class Contents:
 
     def bytecode(self) -> Layout:
         """The build's Python has to be in place."""
-        if not (python := self.recipe["python"]):
-            return {}
-        packages = {bytecode.key_of(key, python): layout for key, layout in self._packages.items()}
-        return _merged(bytecode.layouts(self.root, self.prefix, packages, self.entries))
-
-    @property
-    def keys(self) -> list[str]:
-        """Of the entries that the build may link to."""
-        found = [key_of(each) for each in packages_of(self.recipe)]
-        return found + [bytecode.key_of(key, self.recipe["python"]) for key in found if self.recipe["python"]]
+        python = self.recipe["python"]
+        return bytecode.layout(self.root, self.prefix, python, self._packages, self.entries) if python else {}
 
 
 def _merged(layouts: dict[str, Layout]) -> Layout:
