@@ -224,6 +224,15 @@ def test_prune_leaves_no_entry_that_nothing_uses_and_no_file_that_is_not_its_own
     assert tiny.sent == []
 
 
+def test_a_large_package_is_linked_whole_and_mended(tiny):
+    view = tiny.lab(wheels=(wheel("large", {f"large/{each % 7}/{each}.h": str(each) for each in range(2100)}),))
+    tiny.run("site", view)
+    (site(tiny) / "large/3/2096.h").unlink()
+    assert (state(tiny.run("site", view)), tiny.sent) == ("verified", [])
+    found = {int(path.read_text()): path.stat().st_nlink for path in site(tiny).glob("large/*/*.h")}
+    assert found == dict.fromkeys(range(2100), 2)
+
+
 def test_a_disk_without_hard_links_gets_copies(tiny, monkeypatch):
     def refuse(*_):
         raise OSError(errno.EPERM, "Operation not permitted")
@@ -231,6 +240,20 @@ def test_a_disk_without_hard_links_gets_copies(tiny, monkeypatch):
     monkeypatch.setattr(os, "link", refuse)
     assert state(tiny.run("site", tiny.lab(1))) == "verified"
     assert (tiny.content(tiny.live()).stat().st_nlink, is_idle(tiny, tiny.lab(1))) == (1, True)
+
+
+def test_a_write_error_that_the_disk_reports_once_leaves_the_build_incomplete(tiny, monkeypatch):
+    live, complete = tiny.live(), manifest.complete_builds(tiny.current)
+    errors = [OSError(errno.EIO, "Input/output error")]
+
+    def flush(self, folder, names):
+        if errors:
+            raise errors.pop()
+
+    monkeypatch.setattr(type(tiny.current.system), "flush", flush)
+    with pytest.raises(GpulabError, match="Input/output error"):
+        tiny.run("site", tiny.lab(1))
+    assert (tiny.live(), manifest.complete_builds(tiny.current)) == (live, complete)
 
 
 def test_what_a_script_has_written_is_never_mended_away(in_memory):

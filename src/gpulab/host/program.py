@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import sys
@@ -66,6 +67,7 @@ def _system() -> System:
 
 
 def main(request: Params) -> None:
+    gc.disable()  # It would go through a build's 50,000 items again and again, and find nothing.
     os.umask(0o022)
     root = Root(request["root"], request["run"], _system())
     if root.system.windows:

@@ -13,6 +13,7 @@ from typing import Dict, NamedTuple, Union
 
 from gpulab.host import files
 from gpulab.host.builds.prefix import Prefix
+from gpulab.host.commands import worker_count
 from gpulab.host.errors import is_full
 from gpulab.host.root import Root
 from gpulab.host.store.entries import Entry, File
@@ -25,6 +26,7 @@ if __name__ == "__main__":
         sys.argv[0] = sys.argv[0][:-4]
     sys.exit({function}())
 """
+_LINKS_FOR_A_WORKER = 1000
 
 
 class Linked(NamedTuple):
@@ -111,14 +113,42 @@ def _replace(root: Root, path: str, item: Item, scratch: Path) -> None:
         os.replace(draft, path)
 
 
+def _link(pairs: list[tuple[str, str]]) -> bool:
+    """Tells whether all could be linked."""
+    try:
+        for folder in sorted({path.rpartition(os.sep)[0] for _, path in pairs}):
+            os.makedirs(folder, exist_ok=True)
+        for source, path in pairs:
+            os.link(source, path)
+    except OSError:
+        return False
+    return True
+
+
+def _after_plain_links(root: Root, top: str, layout: Layout, links: tuple[str, ...]) -> Layout:
+    """Most of a new build is plain links, which all processors make. Returns what is left: all, if one failed."""
+    pairs, left = [], {}
+    for name, item in layout.items():
+        if isinstance(item, Linked) and not item.apart and not name.startswith(links):
+            pairs.append((item.source, top + name.replace("/", os.sep)))
+        else:
+            left[name] = item
+    parts = [pairs[start : start + _LINKS_FOR_A_WORKER] for start in range(0, len(pairs), _LINKS_FOR_A_WORKER)]
+    if len(parts) < 2:
+        return layout
+    with root.system.workers(worker_count()) as pool:
+        return left if all(pool.map(_link, parts)) else layout
+
+
 def place(root: Root, folder: Path, layout: Layout) -> None:
     """What is in place stays, and what differs is replaced in one move."""
-    links = tuple(f"{name}/" for name, item in layout.items() if isinstance(item, Symlink))
-    parents = sorted({name[: name.rfind("/") + 1] for name in layout})
-    top = files.inside(folder, "")
     # One package may put its files into a folder that another has made a link.
-    for parent in (each for each in parents if not each.startswith(links)):
-        os.makedirs(top + parent.replace("/", os.sep), exist_ok=True)
+    links = tuple(f"{name}/" for name, item in layout.items() if isinstance(item, Symlink))
+    top = files.inside(folder, "")
+    layout = _after_plain_links(root, top, layout, links)
+    for parent in sorted({name[: name.rfind("/") + 1] for name in layout}):
+        if not parent.startswith(links):
+            os.makedirs(top + parent.replace("/", os.sep), exist_ok=True)
     with root.scratch() as scratch:
         for name, item in sorted(layout.items(), key=lambda each: not isinstance(each[1], Symlink)):
             path = top + name.replace("/", os.sep)

@@ -4,7 +4,10 @@ from ansible.utils.display import Display
 
 from ansible_collections.gpulab.stack.plugins.plugin_utils.action import Result
 from ansible_collections.gpulab.stack.plugins.plugin_utils.builder import BuilderAction
+from ansible_collections.gpulab.stack.plugins.plugin_utils.preloading import preload
 from gpulab.plan.run import lock_for_run
+
+preload()
 
 
 class ActionModule(BuilderAction):

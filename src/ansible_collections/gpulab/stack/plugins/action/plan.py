@@ -6,37 +6,29 @@ from dataclasses import replace
 from pathlib import Path
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
-from ansible.plugins.loader import filter_loader
 from ansible.utils.display import Display
 from ansible.utils.vars import load_extra_vars
 
 from ansible_collections.gpulab.stack.plugins.plugin_utils.action import HostFailedError, Result
 from ansible_collections.gpulab.stack.plugins.plugin_utils.host_program import HostAction
+from ansible_collections.gpulab.stack.plugins.plugin_utils.preloading import preload
 from ansible_collections.gpulab.stack.plugins.plugin_utils.sudo import require_working_sudo
 from gpulab.base.errors import GpulabError
 from gpulab.base.files import fingerprint
-from gpulab.catalog import default_catalog
-from gpulab.host import bundle
 from gpulab.lock.lab import Lab, results_folder
-from gpulab.lock.model import Lock, decoder
-from gpulab.plan import origins, overview, site, variables
+from gpulab.lock.model import Lock
+from gpulab.plan import overview, site, variables
 from gpulab.plan.host import Host
 from gpulab.plan.model import Plan
 from gpulab.plan.origins import BehindError
 from gpulab.plan.rows import DRIVER_ROW, row
 from gpulab.plan.run import left_out_for, lock_for_run
 from gpulab.plan.settings import checked_root, names
-from gpulab.plan.stacks import scripts, suspects, system_packages
+from gpulab.plan.stacks import suspects, system_packages
 from gpulab.plan.unattended import plan_watch
 from gpulab.plan.upkeep import checking, removal, rollback
 
-# Ansible imports this file once, before it forks a worker for each host, so what is loaded here serves them all.
-default_catalog().read_all()
-decoder()
-origins.codec()
-scripts.templates()
-filter_loader.get("bool")
-bundle.packed_sources(False)
+preload()
 
 
 class ActionModule(HostAction):
