@@ -8,7 +8,7 @@ from gpulab.catalog import default_catalog
 from gpulab.host import bundle
 from gpulab.lock.model import decoder
 from gpulab.plan import origins
-from gpulab.plan.stacks import scripts
+from gpulab.plan.stacks import instack_files, scripts
 
 
 @cache
@@ -18,5 +18,6 @@ def preload() -> None:
     decoder()
     origins.codec()
     scripts.templates()
+    instack_files.sources()
     filter_loader.get("bool")
     bundle.packed_sources(False)
