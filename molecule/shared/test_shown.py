@@ -14,7 +14,8 @@ from testlab.scenario import Scenario
 
 FOLDER = STATE / "shown"
 LAB = Scenario("shown", [], "").with_(folder=FOLDER, HOME=str(FOLDER), CUDA_VISIBLE_DEVICES="-1")
-STACKS = shown.stacks()
+# The paper's stack has a made-up address. The scenario paper builds it, with a repository of its own in that place.
+STACKS = [(name, stack) for name, stack in shown.stacks() if not name.startswith("paper-")]
 
 
 @pytest.fixture(autouse=True)
