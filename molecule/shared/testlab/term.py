@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import shutil
 import sys
 import uuid
@@ -26,6 +27,8 @@ c.JupyterHub.load_roles = [{{"name": "test", "services": ["test"], "scopes": sco
 c.Spawner.environment = {{"NO_GCE_CHECK": "true", "VIRTUAL_ENV": "/srv/hub"}}
 c.Spawner.http_timeout = c.Spawner.start_timeout = 300
 """
+# TensorFlow's C++ log reaches a notebook through a thread of the kernel, so it may come after what Python prints later.
+_CPP_LOG = re.compile(r"^(WARNING: All log messages before absl|[IWE]0000 |To enable the following).*\n?", re.MULTILINE)
 _PLATFORMS = {"linux": ["manylinux_2_28_x86_64", "manylinux2014_x86_64"], "windows": ["win_amd64"]}
 
 
@@ -118,5 +121,5 @@ async def _execute(socket, code):
         if message["parent_header"].get("msg_id") != header["msg_id"] or message["channel"] != "iopub":
             continue
         if content.get("execution_state") == "idle":
-            return printed.replace("\r", "").strip()
+            return _CPP_LOG.sub("", printed.replace("\r", "")).strip()
         printed += content.get("text", "") + (f"{content['ename']}: {content['evalue']}" if "ename" in content else "")
