@@ -28,7 +28,7 @@ c.Spawner.environment = {{"NO_GCE_CHECK": "true", "VIRTUAL_ENV": "/srv/hub"}}
 c.Spawner.http_timeout = c.Spawner.start_timeout = 300
 """
 # TensorFlow's C++ log reaches a notebook through a thread of the kernel, so it may come after what Python prints later.
-_CPP_LOG = re.compile(r"^(WARNING: All log messages before absl|[IWE]0000 |To enable the following).*\n?", re.MULTILINE)
+_CPP_LOG = re.compile(r"^(WARNING: All log messages before absl|I0000 |To enable the following).*\n?", re.MULTILINE)
 _PLATFORMS = {"linux": ["manylinux_2_28_x86_64", "manylinux2014_x86_64"], "windows": ["win_amd64"]}
 
 
