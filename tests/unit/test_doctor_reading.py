@@ -1,5 +1,6 @@
 """The doctor's answer does not depend on how a log was saved, or on its size."""
 
+import gc
 import io
 import re
 import textwrap
@@ -148,6 +149,7 @@ def test_no_bytes_crash_it_or_reach_the_terminal(case, place, noise):
 def peak(piece, blocks):
     block = piece.encode() * (16_000 // len(piece))
     stream = chain(repeat(block, blocks), [FAULT.encode()])
+    gc.collect()  # This empties Python's free lists, which a long log fills again, with up to 80 KB.
     tracemalloc.start()
     try:
         found = diagnose(SimpleNamespace(read=lambda _: next(stream, b"")))
@@ -161,4 +163,4 @@ def peak(piece, blocks):
 @pytest.mark.parametrize("piece", ["loss: 0.25\n", "one enormous line ", FAULT, "KeyError: 'label'\n", "\x1b[1"])
 def test_memory_does_not_grow_with_the_log(piece):
     peak(piece, 1)  # Rules and patterns are loaded once.
-    assert peak(piece, 12) < peak(piece, 3) + 50_000
+    assert peak(piece, 200) < peak(piece, 3) + 300_000  # The longer log has 3.2 MB.
