@@ -112,6 +112,15 @@ def test_a_kernel_that_is_held_back_is_not_ok(plan_for):
     assert (last["state"], NEXT in last["advice"], "apt-mark unhold" in last["advice"]) == ("behind", True, True)
 
 
+@pytest.mark.parametrize(
+    ("failed", "words"), [("580.159", f"did not build for kernel {NEXT}"), ("580.150", "installs")]
+)
+def test_only_the_security_update_that_did_not_build_is_said_to_have_failed(failed, words):
+    host = set_up(UTILS, DKMS, ready={"security": {"driver": "580.159"}})
+    host.facts.driver_updates["unbuilt"] = {failed: NEXT}
+    assert words in driver_setup.notice(host)
+
+
 def test_rules_that_stop_kernel_updates_are_reported_and_replaced_also_where_no_stack_needs_the_driver():
     old = {driver_setup.UNATTENDED: 'Unattended-Upgrade::Package-Blacklist:: "linux-(image|headers)";\n'}
     assert plan_verify(machine(UTILS, SIGNED, driver_settings=old)).rows[-1]["state"] == "behind"

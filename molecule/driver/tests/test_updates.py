@@ -254,6 +254,18 @@ def test_a_dkms_drivers_security_update_is_installed_at_the_shutdown():
     assert after_a_reboot() == (NEXT_KERNEL, NEW)
 
 
+def test_a_security_update_that_does_not_compile_leaves_the_old_driver():
+    start(secure_boot=False)
+    site().succeeded()
+    a_night_with("later")
+    write(HOST.path("/var/lib/standin/no-build"), f"{NEW}\n")
+    assert after_a_reboot() == (NEXT_KERNEL, OLD)
+    publish("later")
+    site().succeeded(f"driver {NEW}, did not build for kernel {NEXT_KERNEL}")
+    HOST.sudo("rm /var/lib/standin/no-build")
+    assert after_a_reboot() == (NEXT_KERNEL, NEW)
+
+
 def test_a_dkms_driver_stays_where_unattended_upgrades_would_not_have_moved_it():
     start(secure_boot=False)
     site().succeeded()

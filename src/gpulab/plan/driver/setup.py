@@ -203,6 +203,11 @@ def notice(host: Host) -> str:
     if installed.next_driver and installed.next_driver != installed.version:
         return f"The next boot starts kernel {facts.next_kernel}, and installs driver {installed.next_driver} for it."
     if update := facts.driver_updates.get("ready", {}).get("security"):
+        if kernel := facts.driver_updates.get("unbuilt", {}).get(update["driver"]):
+            return (
+                f"A security update, driver {update['driver']}, did not build for kernel {kernel}, so the host kept "
+                "its driver. Each shutdown tries again."
+            )
         return f"The next shutdown or reboot installs a security update, driver {update['driver']}."
     if installed.needs_signed and _stays(installed):
         return (

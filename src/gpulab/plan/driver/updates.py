@@ -4,7 +4,7 @@ A driver that is upgraded under its loaded module fails every new job, so unatte
 
     prepare    after each run of apt: download what a coming kernel needs, and hold back one that can have no module
     boot       give a kernel that has no module its signed one, with the driver that this needs
-    shutdown   install a security update of a DKMS driver, which the next boot then loads
+    shutdown   install a security update of a DKMS driver, if its module compiles
     leave      delete this program, as soon as no installed kernel depends on it
 
 After each, GRUB is told to start the running kernel again if DKMS has built no module for a newer one.
@@ -38,6 +38,7 @@ UBUNTU_UPDATE = re.compile(r"-[0-9]+ubuntu[0-9]+\.[0-9]{2}\.[0-9]{2}\.")
 _STATE = FOLDER / "state.json"
 _GRUB = Path("/boot/grub/grub.cfg")
 NO_MODULE = "DKMS has built no module for it"
+_DOES_NOT_COMPILE = 10  # An exit status of dkms.
 _SECURE_BOOT = Path("/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c")
 _INSTALLING = "GPULAB_INSTALLS_DRIVER"
 _SECURITY = "security"  # Among the prepared updates, which otherwise go by their kernels.
@@ -374,13 +375,35 @@ def boot() -> None:
     leave()
 
 
+def _fails_for(update: Update) -> str:
+    """A kernel that the update would leave with no module, since apt takes the old one away before it builds."""
+    running = platform.release()
+    newest = max([running, *filter(_has_module, _installed_kernels())], key=_numbers)
+    with tempfile.TemporaryDirectory(dir=FOLDER) as folder:
+        for deb in update["debs"]:
+            if deb.startswith(("nvidia-kernel-source-", "nvidia-dkms-")):
+                _run("dpkg-deb", "--extract", str(FOLDER / deb), folder)
+        for source in Path(folder).glob(f"usr/src/nvidia*-{update['driver']}"):
+            module = ("-m", source.name.rpartition("-")[0], "-v", update["driver"])
+            trees = ("--sourcetree", str(source.parent), "--dkmstree", folder)
+            for kernel in filter(_has_module, dict.fromkeys([newest, running])):
+                if subprocess.run(["dkms", "build", *module, "-k", kernel, *trees]).returncode == _DOES_NOT_COMPILE:
+                    return kernel
+    return ""
+
+
 def shutdown() -> None:
     """The service can also be stopped by hand, under running jobs."""
-    if _SECURITY in _load()["ready"]:
+    state = _load()
+    if update := state["ready"].get(_SECURITY):
         phase = subprocess.run(["systemctl", "is-system-running"], capture_output=True, text=True).stdout
-        if phase.strip() == "stopping":
-            _install(_SECURITY)
-            keep_a_working_kernel()
+        if phase.strip() != "stopping":
+            return
+        if not update.get("begun") and (kernel := _fails_for(update)):
+            _save({**state, "unbuilt": {update["driver"]: kernel}})
+            raise UpdateError(f"driver {update['driver']} does not build for kernel {kernel}, so the old one stays")
+        _install(_SECURITY)
+        keep_a_working_kernel()
 
 
 def leave() -> None:
